@@ -1,0 +1,120 @@
+"""The bodies of equations and faces."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from numbers import Rational
+
+from sure_core.errors import Position
+from sure_core.model.affine import Affine
+
+__all__ = [
+    "FUNCTIONS",
+    "Apply",
+    "Expression",
+    "Located",
+    "Name",
+    "Number",
+    "Tap",
+    "TensorRead",
+    "constant",
+    "exact",
+    "rewrite",
+    "taps",
+    "walk",
+]
+
+FUNCTIONS = {"sqrt": 1, "exp": 1, "abs": 1, "gt": 2, "min": 2, "max": 2, "select": 3}
+"""Each built-in function, and how many arguments it takes."""
+
+
+@dataclass(frozen=True)
+class Located:
+    """Where a piece was written. Positions take no part in equality."""
+
+    position: Position | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Number(Located):
+    """A finite literal, never negative: a minus sign is `Apply("neg", ...)`."""
+
+    value: int | float
+
+
+@dataclass(frozen=True)
+class Name(Located):
+    """A parameter, or an index used as a value."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Tap(Located):
+    """A read of a variable: `y(i,j-1)`."""
+
+    variable: str
+    subscripts: tuple[Affine, ...]
+
+    def __str__(self) -> str:
+        return f"{self.variable}({','.join(map(str, self.subscripts))})"
+
+
+@dataclass(frozen=True)
+class TensorRead(Located):
+    """An element of a tensor: `A[i][j]`."""
+
+    tensor: str
+    subscripts: tuple[Affine, ...]
+
+    def __str__(self) -> str:
+        return self.tensor + "".join(f"[{subscript}]" for subscript in self.subscripts)
+
+
+@dataclass(frozen=True)
+class Apply(Located):
+    """One of `+ - * /`, `neg`, or a name in `FUNCTIONS`, applied to its operands."""
+
+    operator: str
+    operands: tuple[Expression, ...]
+
+
+Expression = Number | Name | Tap | TensorRead | Apply
+
+
+def exact(value: float | Rational | Fraction) -> Fraction:
+    """The fraction that a number stands for. A float is read as the decimal that it prints as."""
+    return Fraction(str(value))
+
+
+def constant(value: float | Fraction) -> Expression:
+    """An expression for any finite number."""
+    if value < 0:
+        return Apply("neg", (constant(-value),))
+    if isinstance(value, Fraction) and value.denominator != 1:
+        return Apply("/", (Number(value.numerator), Number(value.denominator)))
+    return Number(int(value) if isinstance(value, Rational) else float(value))
+
+
+def walk(expression: Expression) -> Iterator[Expression]:
+    """Every node, each before its operands, left to right."""
+    pending = [expression]
+    while pending:
+        node = pending.pop()
+        yield node
+        if isinstance(node, Apply):
+            pending.extend(reversed(node.operands))
+
+
+def taps(expression: Expression) -> tuple[Tap, ...]:
+    """The distinct taps, in the order written."""
+    return tuple(dict.fromkeys(node for node in walk(expression) if isinstance(node, Tap)))
+
+
+def rewrite(expression: Expression, change: Callable[[Expression], Expression]) -> Expression:
+    """The expression with `change` applied to every node, operands first."""
+    if isinstance(expression, Apply):
+        expression = replace(expression, operands=tuple(rewrite(e, change) for e in expression.operands))
+    return change(expression)

@@ -1,0 +1,82 @@
+"""The reduced dependency graph: one node per variable, one arc per distinct dependence."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from sure_core.model.display import Table
+from sure_core.model.expressions import Tap, taps
+from sure_core.model.printing import vector_text
+from sure_core.model.system import System, once_per_system
+
+__all__ = ["Arc", "DependencyGraph", "arc_of", "dependency_graph"]
+
+
+@dataclass(frozen=True)
+class Arc:
+    """`consumer(p)` reads `producer(matrix·p + offset)`."""
+
+    producer: str
+    consumer: str
+    matrix: tuple[tuple[int, ...], ...]
+    offset: tuple[int, ...]
+    tap: Tap = field(compare=False)
+
+    @property
+    def uniform(self) -> bool:
+        """Whether the matrix is the identity, so that the arc is the same shift at every point."""
+        return all(a == (r == c) for r, row in enumerate(self.matrix) for c, a in enumerate(row))
+
+    @property
+    def theta(self) -> tuple[int, ...] | None:
+        """The shift from producer to consumer, or None for an affine arc."""
+        return tuple(-b for b in self.offset) if self.uniform else None
+
+
+def arc_of(system: System, consumer: str, tap: Tap) -> Arc:
+    """The arc that one tap makes."""
+    matrix, offset = zip(*system.bind(tap.subscripts, tap.position), strict=True)
+    return Arc(tap.variable, consumer, matrix, offset, tap)
+
+
+@dataclass(frozen=True, repr=False)
+class DependencyGraph:
+    """The variables (those fed only by faces last) and the arcs between them."""
+
+    variables: tuple[str, ...]
+    arcs: tuple[Arc, ...]
+
+    @property
+    def affine_arcs(self) -> tuple[Arc, ...]:
+        """The arcs that are not uniform."""
+        return tuple(arc for arc in self.arcs if not arc.uniform)
+
+    @property
+    def kind(self) -> str:
+        """`"SURE"` when every arc is uniform, else `"SARE"`."""
+        return "SARE" if self.affine_arcs else "SURE"
+
+    def _table(self) -> Table:
+        title = (
+            f"{self.kind}: {len(self.arcs) - len(self.affine_arcs)} uniform, {len(self.affine_arcs)} affine"
+        )
+        rows = [
+            (f"{arc.producer} → {arc.consumer}", arc.tap, vector_text(arc.theta) if arc.theta else "affine")
+            for arc in self.arcs
+        ]
+        return Table(title, ["arc", "tap", "θ"], rows)
+
+    def __repr__(self) -> str:
+        return repr(self._table())
+
+    def _repr_html_(self) -> str:
+        return self._table()._repr_html_()
+
+
+@once_per_system
+def dependency_graph(system: System) -> DependencyGraph:
+    """The reduced dependency graph of a system."""
+    arcs = tuple(
+        dict.fromkeys(arc_of(system, e.variable, tap) for e in system.equations for tap in taps(e.body))
+    )
+    return DependencyGraph(tuple(dict.fromkeys([*system.variables, *(arc.producer for arc in arcs)])), arcs)

@@ -1,0 +1,142 @@
+"""From constraints to loop bounds, by Fourier–Motzkin elimination; and from loop bounds to points."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from sure_core.errors import LimitError, Position, SpecError
+from sure_core.model.affine import Domain, Row
+from sure_core.model.limits import check_size
+from sure_core.model.points import Integers, Points, apply_rows, ragged_range
+from sure_core.model.system import System, once_per_system
+
+__all__ = ["LoopNest", "domain_points", "inequalities"]
+
+_MAX_COMBINATIONS = 20_000
+_SAMPLE = 2**14
+
+
+def inequalities(system: System, domain: Domain) -> list[Row]:
+    """A domain at this size, as forms that are 0 or more at each of its points."""
+    rows = []
+    for constraint in domain:
+        rows += system.bind(
+            [constraint.form, -constraint.form][: 1 + constraint.equality], constraint.position
+        )
+    return rows
+
+
+def _tightest(rows: Iterable[Row]) -> list[Row]:
+    best: dict[tuple[int, ...], int] = {}
+    for coefficients, offset in rows:
+        if (divisor := math.gcd(*coefficients)) > 1:
+            coefficients, offset = tuple(c // divisor for c in coefficients), offset // divisor
+        best[coefficients] = min(offset, best.get(coefficients, offset))
+    return list(best.items())
+
+
+def _loop_bounds(
+    rows: Sequence[Row], order: Sequence[int], position: Position | None
+) -> list[list[Row]] | None:
+    """For each axis in `order`, the rows that bound it given the axes before it. None if there is no point."""
+    levels: list[list[Row]] = []
+    rows = _tightest(rows)
+    for axis in reversed(order):
+        lower, upper = ([row for row in rows if sign * row[0][axis] > 0] for sign in (1, -1))
+        if len(lower) * len(upper) > _MAX_COMBINATIONS:
+            cause = f"this domain's bounds combine in over {_MAX_COMBINATIONS:,} ways"
+            raise LimitError(cause, position, "Use fewer constraints that mix indices.")
+        levels.insert(0, lower + upper)
+        shadows = [
+            (tuple(a[axis] * y - b[axis] * x for x, y in zip(a, b, strict=True)), a[axis] * q - b[axis] * p)
+            for a, p in lower
+            for b, q in upper
+        ]
+        rows = _tightest([row for row in rows if not row[0][axis]] + shadows)
+    return None if any(offset < 0 for _, offset in rows) else levels
+
+
+@once_per_system
+def _loop_order(system: System) -> list[int]:
+    """The axes from shortest to longest, so that runs are few and long."""
+    rows, axes = inequalities(system, system.domain), range(system.rank)
+
+    def extent(axis: int) -> int:
+        levels = _loop_bounds(rows, [axis, *(other for other in axes if other != axis)], system.position)
+        return sum(offset for _, offset in levels[0]) if levels else 0
+
+    return sorted(axes, key=extent)
+
+
+class LoopNest:
+    """Nested loops that visit exactly the points of a domain.
+
+    `count` and `sample` are cheap at any size: unless `exact`, they come from evenly spaced runs.
+    """
+
+    def __init__(self, system: System, domain: Domain, position: Position | None) -> None:
+        self._order, self._position = _loop_order(system), position
+        self._levels = _loop_bounds(inequalities(system, domain), self._order, position)
+        for axis, rows in zip(self._order, self._levels or [], strict=False):
+            for sign, side in (1, "lower"), (-1, "upper"):
+                if not any(sign * row[0][axis] > 0 for row in rows):
+                    index = system.indices[axis]
+                    cause = f"this domain is unbounded: {index} has no {side} bound"
+                    raise SpecError(cause, position, f"Bound it on both sides, as in 0 <= {index} < 4.")
+        self.count, self.exact = 0, True
+        self.sample = self._sweep(_SAMPLE)
+
+    @cached_property
+    def points(self) -> Points:
+        """Every point. Check `count` against the limit first."""
+        return self.sample if self.exact else self._sweep(math.inf)
+
+    def _sweep(self, most: float) -> Points:
+        """Run the outer loops, thinned evenly to `most` iterations, and count the points or estimate them."""
+        prefixes: Integers = np.zeros((len(self._order), int(self._levels is not None)), np.int64)
+        weight, self.count = 1.0, 0
+        for axis, rows in zip(self._order, self._levels or [[]] * len(self._order), strict=True):
+            prefixes[axis], lengths = self._span(axis, rows, prefixes)
+            if not lengths.all():
+                prefixes, lengths = prefixes[:, lengths > 0], lengths[lengths > 0]
+            total = float(lengths.sum(dtype=np.float64))
+            self.count = max(self.count, round(weight * total)) if total > most else round(weight * total)
+            if axis == self._order[-1]:
+                break
+            if total > most:
+                stops = lengths.cumsum(dtype=np.float64)
+                chosen = np.floor((np.arange(most) + 0.5) * (total / most))
+                runs = stops.searchsorted(chosen, "right")
+                prefixes = prefixes[:, runs]
+                prefixes[axis] += (chosen - stops[runs] + lengths[runs]).astype(np.int64)
+                weight, self.exact = weight * total / most, False
+            else:
+                coordinate = ragged_range(prefixes[axis], lengths)
+                prefixes = prefixes.repeat(lengths.astype(np.intp), axis=1)
+                prefixes[axis] = coordinate
+        return Points(prefixes, lengths, self._order)
+
+    def _span(self, axis: int, rows: Sequence[Row], prefixes: Integers) -> tuple[Integers, Integers]:
+        """Where one loop starts, and how many turns it makes, in each turn of the loops around it."""
+        try:
+            rests = apply_rows(rows, prefixes)
+        except LimitError as error:
+            raise LimitError(error.cause, self._position, error.repair) from None
+        low, high = np.full((2, prefixes.shape[1]), [[-(2**62)], [2**62]], np.int64)
+        for (coefficients, _), rest in zip(rows, rests, strict=True):
+            if (slope := coefficients[axis]) > 0:
+                np.maximum(low, -(rest // slope), out=low)
+            else:
+                np.minimum(high, rest // -slope, out=high)
+        return low, np.maximum(high - low + 1, 0)
+
+
+def domain_points(system: System, domain: Domain) -> Points:
+    """The points of any bounded domain over the system's indices, at this size."""
+    nest = LoopNest(system, domain, system.position)
+    check_size(nest.count, nest.exact, system.position)
+    return nest.points
