@@ -29,10 +29,10 @@ class Directory:
         self._low, self._high = (tuple(map(pick, zip(*corners, strict=True))) for pick in (min, max))
         extents = [high - low + 1 for low, high in zip(self._low, self._high, strict=True)]
         order = regions[0].order if regions else range(rank)
-        self.strides = tuple(
+        self._strides = tuple(
             math.prod(extents[a] for a in order[order.index(axis) + 1 :]) for axis in range(rank)
         )
-        self._own = self._key_row([(tuple(int(a == axis) for a in range(rank)), 0) for axis in range(rank)])
+        self.key = self._key_row([(tuple(int(a == axis) for a in range(rank)), 0) for axis in range(rank)])
         self._keys: Integers | None = None
         slots = math.prod(extents)
         if slots > _MOST_SLOTS_PER_POINT * sum(map(len, regions)) + 4096:
@@ -42,14 +42,14 @@ class Directory:
 
     def _key_row(self, rows: Sequence[Row]) -> Row:
         columns = zip(*(coefficients for coefficients, _ in rows), strict=True)
-        slopes = tuple(sum(s * c for s, c in zip(self.strides, column, strict=True)) for column in columns)
+        slopes = tuple(sum(s * c for s, c in zip(self._strides, column, strict=True)) for column in columns)
         return slopes, sum(
-            s * (row[1] - low) for s, row, low in zip(self.strides, rows, self._low, strict=True)
+            s * (row[1] - low) for s, row, low in zip(self._strides, rows, self._low, strict=True)
         )
 
     def keys(self, points: Points) -> Integers:
         """The keys of points that lie in the box."""
-        return points.apply(self._own)
+        return points.apply(self.key)
 
     def slots(self, keys: Integers) -> Integers:
         """Where in `table` each key lives."""

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 
-__all__ = ["Table"]
+__all__ = ["Table", "Tabular"]
 
 
 class Table:
@@ -33,3 +34,17 @@ class Table:
         body = "".join(line("td", row) for row in self.rows)
         table = f'<table class="dataframe">{head}<tbody>{body}</tbody></table>' if self.rows else ""
         return f'<div class="sure-table">{title}{table}</div>'
+
+
+class Tabular(ABC):
+    """A result that shows itself as a table."""
+
+    @abstractmethod
+    def table(self) -> Table:
+        """What to show."""
+
+    def __repr__(self) -> str:
+        return repr(self.table())
+
+    def _repr_html_(self) -> str:
+        return self.table()._repr_html_()

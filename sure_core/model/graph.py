@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from sure_core.model.display import Table
+from sure_core.model.display import Table, Tabular
 from sure_core.model.expressions import Tap, taps
 from sure_core.model.printing import vector_text
 from sure_core.model.system import System, once_per_system
@@ -40,7 +40,7 @@ def arc_of(system: System, consumer: str, tap: Tap) -> Arc:
 
 
 @dataclass(frozen=True, repr=False)
-class DependencyGraph:
+class DependencyGraph(Tabular):
     """The variables (those fed only by faces last) and the arcs between them."""
 
     variables: tuple[str, ...]
@@ -56,7 +56,8 @@ class DependencyGraph:
         """`"SURE"` when every arc is uniform, else `"SARE"`."""
         return "SARE" if self.affine_arcs else "SURE"
 
-    def _table(self) -> Table:
+    def table(self) -> Table:
+        """Each arc, with its tap and its θ."""
         title = (
             f"{self.kind}: {len(self.arcs) - len(self.affine_arcs)} uniform, {len(self.affine_arcs)} affine"
         )
@@ -65,12 +66,6 @@ class DependencyGraph:
             for arc in self.arcs
         ]
         return Table(title, ["arc", "tap", "θ"], rows)
-
-    def __repr__(self) -> str:
-        return repr(self._table())
-
-    def _repr_html_(self) -> str:
-        return self._table()._repr_html_()
 
 
 @once_per_system

@@ -84,7 +84,8 @@ class Points:
         """A form's value at every point."""
         starts, step = apply_rows([row], self.ends)[0, : len(self.lengths)], row[0][self.axis]
         if self._rectangular:
-            return np.add.outer(starts, step * np.arange(self.lengths[0], dtype=np.int64)).ravel()
+            grid: Integers = starts[:, None] + step * np.arange(self.lengths[0], dtype=np.int64)
+            return grid.ravel()
         return ragged_range(starts, self.lengths, step)
 
     def coordinate(self, axis: int) -> Integers:
@@ -99,8 +100,12 @@ class Points:
     def _stops(self) -> Integers:
         return self.lengths.cumsum()
 
+    def take(self, positions: Integers) -> Integers:
+        """Some of the points, as [rank, positions]."""
+        runs = self._stops.searchsorted(positions, "right")
+        columns = self.first.take(runs, axis=1)
+        columns[self.axis] += positions - (self._stops.take(runs) - self.lengths.take(runs))
+        return columns
+
     def __getitem__(self, position: int) -> Point:
-        run = int(self._stops.searchsorted(position, "right"))
-        point = self.first[:, run].tolist()
-        point[self.axis] += int(position - self._stops[run] + self.lengths[run])
-        return tuple(point)
+        return tuple(self.take(np.array([position], np.int64))[:, 0].tolist())

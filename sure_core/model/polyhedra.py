@@ -22,7 +22,7 @@ _SAMPLE = 2**14
 
 def inequalities(system: System, domain: Domain) -> list[Row]:
     """A domain at this size, as forms that are 0 or more at each of its points."""
-    rows = []
+    rows: list[Row] = []
     for constraint in domain:
         rows += system.bind(
             [constraint.form, -constraint.form][: 1 + constraint.equality], constraint.position
@@ -42,7 +42,7 @@ def _tightest(rows: Iterable[Row]) -> list[Row]:
 def _loop_bounds(
     rows: Sequence[Row], order: Sequence[int], position: Position | None
 ) -> list[list[Row]] | None:
-    """For each axis in `order`, the rows that bound it given the axes before it. None if there is no point."""
+    """The rows that bound each axis in `order`, given the axes before it. None if there is no point."""
     levels: list[list[Row]] = []
     rows = _tightest(rows)
     for axis in reversed(order):
@@ -104,7 +104,8 @@ class LoopNest:
             if not lengths.all():
                 prefixes, lengths = prefixes[:, lengths > 0], lengths[lengths > 0]
             total = float(lengths.sum(dtype=np.float64))
-            self.count = max(self.count, round(weight * total)) if total > most else round(weight * total)
+            # An estimate also counts the outer turns, which cost as much as points do.
+            self.count = max(round(weight * total), 0 if self.exact else self.count)
             if axis == self._order[-1]:
                 break
             if total > most:

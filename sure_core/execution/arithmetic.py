@@ -1,0 +1,122 @@
+"""Turns a body into a function. The evaluator and the array simulation share this, and nothing else."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from sure_core.errors import SpecError
+from sure_core.execution.numbers import Array, Numbers
+from sure_core.model import Apply, Block, Expression, Integers, Name, Number, System, Tap, TensorRead, unfold
+from sure_core.model.expressions import exact
+from sure_core.model.printing import vector_text
+
+__all__ = ["Arithmetic", "Formula", "element_offsets"]
+
+Formula = Callable[[Any], Any]
+"""From positions in a block (a slice, an array, or one integer) to the values at those points."""
+
+
+class Arithmetic:
+    """The bodies of one system, over one kind of number and one set of input tensors.
+
+    Call its formulas under `np.errstate(all="ignore")`: an overflow is a value, not a warning.
+    """
+
+    def __init__(self, system: System, tensors: Mapping[str, Array], numbers: Numbers) -> None:
+        self.system, self.tensors, self.numbers = system, tensors, numbers
+
+    def formula(
+        self, body: Expression, block: Block[Any], read: Callable[[Tap], Formula], *, scalar: bool = False
+    ) -> Formula:
+        """A body as a function of positions in `block`, where `read(tap)` supplies each tap's values.
+
+        A `scalar` formula takes one position at a time. One with no variable part returns a lone number.
+        """
+        operations = self.numbers.on_scalars if scalar else self.numbers.on_arrays
+
+        def build(node: Expression) -> Formula:
+            match node:
+                case Tap():
+                    return read(node)
+                case Apply(operator, operands):
+                    return _compose(operations[operator], *map(build, operands))
+                case TensorRead(name):
+                    tensor = self.tensors[name]
+                    offsets = element_offsets(self.system, node, tensor.shape, block)
+                    flat = tensor.reshape(-1) if tensor.size else np.zeros(1, tensor.dtype)
+                    return flat.take(offsets, mode="clip").__getitem__
+                case Name(name) if name in self.system.indices:
+                    coordinate = block.points.coordinate(self.system.indices.index(name))
+                    return self.numbers.array(coordinate).__getitem__
+                case Name(name):
+                    value = self.numbers.scalar(self.system.sizes[name])
+                case Number(literal):
+                    value = self.numbers.scalar(exact(literal))
+            return lambda _: value
+
+        return build(body)
+
+    def input_values(self) -> Array:
+        """The value of every input, in the order of their ids."""
+        lattice = unfold(self.system)
+        values = np.empty(lattice.size - lattice.work, self.numbers.dtype)
+        for block in filter(len, lattice.inputs):
+            formula = self.formula(block.definition.body, block, _no_taps)
+            values[block.start - lattice.work :][: len(block)] = formula(slice(None))
+        return values
+
+
+def _no_taps(tap: Tap) -> Formula:
+    raise SpecError(f"an input face cannot read {tap}", tap.position, "Move this read into an equation.")
+
+
+def _compose(operation: Callable[..., Any], *operands: Formula) -> Formula:
+    # Spelt out by arity, because thin recurrences make these calls once for every value.
+    match operands:
+        case (a,):
+            return lambda at: operation(a(at))
+        case (a, b):
+            return lambda at: operation(a(at), b(at))
+    a, b, c = operands
+    return lambda at: operation(a(at), b(at), c(at))
+
+
+def element_offsets(
+    system: System, element: TensorRead, shape: tuple[int, ...], block: Block[Any]
+) -> Integers:
+    """The row-major offset of a tensor element at each point of a block, checked against the shape."""
+    rows = system.bind(element.subscripts, element.position)
+    offsets = np.zeros(len(block), np.int64)
+    for axis, row in enumerate(rows):
+        subscript = block.points.apply(row)
+        if len(block) and (subscript.min() < 0 or subscript.max() >= shape[axis]):
+            outside = ((subscript < 0) | (subscript >= shape[axis])) & _in_use(system, block)
+            if outside.any():
+                first = int(outside.argmax())
+                asked = "".join(f"[{block.points.apply(each)[first]}]" for each in rows)
+                cause = (
+                    f"{element} at {vector_text(block.points[first])} is {element.tensor}{asked}, "
+                    f"out of range for {element.tensor}{''.join(f'[{extent}]' for extent in shape)}"
+                )
+                raise SpecError(
+                    cause, element.position, "Change the subscript, the face or the tensor's size."
+                )
+        offsets += subscript * math.prod(shape[axis + 1 :])
+    return offsets
+
+
+def _in_use(system: System, block: Block[Any]) -> Array:
+    """An input face may be drawn larger than its tensor, so long as nothing reads the excess."""
+    lattice = unfold(system)
+    if block not in lattice.inputs:
+        return np.ones(len(block), bool)
+    used = np.zeros(lattice.size, bool)
+    readers: list[Block[Any]] = [*lattice.equations, *lattice.outputs]
+    for reader in readers:
+        for ids in reader.producers.values():
+            used[ids] = True
+    return used[block.ids]

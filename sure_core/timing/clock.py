@@ -1,0 +1,56 @@
+"""When each value fires under a schedule."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sure_core.model import Integers, System, unfold
+from sure_core.timing.free import free_order
+from sure_core.timing.schedules import Free, Schedule
+
+__all__ = ["Clock", "clock_of"]
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The value with id v fires at step `steps[ticks[v]]`; an input's tick is -1.
+
+    `steps` rises by one from the first step to the last, unless most of those steps would be idle:
+    then it skips the idle ones, so that a huge τ costs no more memory than a small one.
+    """
+
+    ticks: Integers
+    steps: Integers
+
+
+def clock_of(system: System, schedule: Schedule) -> Clock:
+    """Time every value, whether or not the schedule is legal."""
+    if isinstance(schedule, Free):
+        free = free_order(system).steps
+        return Clock(free, np.arange(free.max(initial=-1) + 1, dtype=np.int64))
+    lattice = unfold(system)
+    timed = [
+        (block, row)
+        for block, row in zip(lattice.equations, schedule.rows(system), strict=True)
+        if len(block)
+    ]
+    # Equations often share their points and their function.
+    times = {
+        (points, row): points.apply(row) for points, row in {(block.points, row) for block, row in timed}
+    }
+    extremes = [step for points, row in times for step in points.extremes(row)]
+    first, last = min(extremes, default=0), max(extremes, default=-1)
+    if last - first <= lattice.work + 4096:
+        steps: Integers = np.arange(first, last + 1, dtype=np.int64)
+        for shared in times.values():
+            shared -= first
+    else:
+        steps = np.sort(np.concatenate(list(times.values())))
+        steps = steps[np.append(True, steps[1:] != steps[:-1])]
+        times = {key: steps.searchsorted(shared) for key, shared in times.items()}
+    ticks = np.full(lattice.size, -1, np.int32)
+    for block, row in timed:
+        ticks[block.ids] = times[block.points, row]
+    return Clock(ticks, steps)
