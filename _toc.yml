@@ -1,0 +1,32 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Recurrences
+    numbered: 1
+    chapters:
+      - file: book/foundations
+      - file: book/axpy
+      - file: book/scal
+  - caption: Schedules and arrays
+    numbered: 1
+    chapters:
+      - file: book/finding-schedules
+      - file: book/recurrence-to-array
+      - file: book/convolution
+  - caption: Harder kernels
+    numbered: 1
+    chapters:
+      - file: book/stationary-iterations
+      - file: book/systolic-transforms
+      - file: book/taxpy
+  - caption: Using the book
+    chapters:
+      - file: book/playground
+      - file: book/course
+      - file: book/glossary
+      - file: book/bibliography
+  - caption: Reference
+    chapters:
+      - file: book/reference/language
+      - file: book/reference/command
+      - file: book/reference/api
