@@ -30,6 +30,7 @@ sphinx:
       - sphinx.ext.napoleon
       - sphinxcontrib.bibtex
       - book._tools.markup
+      - book._live.extension
     language: en_GB
     bibtex_default_style: plain
     myst_heading_anchors: 4
@@ -38,6 +39,13 @@ sphinx:
     nb_merge_streams: true
     nb_code_prompt_show: "Show the {type}"
     nb_code_prompt_hide: "Hide the {type}"
+    mathjax_path: _live/vendor/tex-svg-full.js
+    mathjax3_config:
+      options: {enableMenu: false}  # the menu would fetch more of MathJax
+    html_static_path: [book/_tools/static]
+    html_css_files: [book.css]
+    html_js_files: [book.js]
+    html_favicon: book/_tools/static/favicon.svg
     html_context: {default_mode: auto}
     html_theme_options:
       navbar_persistent: []  # or the search bar is doubled and the phone menu does not open

@@ -1,0 +1,23 @@
+// A classic script, because a page opened from disk may not load modules and should still say why.
+(() => {
+  const { src, dataset } = document.currentScript;
+  const parsed = new Promise((resolve) => {
+    if (document.readyState === "loading") document.addEventListener("readystatechange", resolve, { once: true });
+    else resolve();
+  });
+
+  async function announce(state, text) {
+    await parsed;
+    for (const cell of document.querySelectorAll(".cell.tag_live")) cell.dataset.live = state;
+    for (const status of document.querySelectorAll(".live-status")) status.textContent = text;
+  }
+
+  if (location.protocol === "file:") {
+    announce("failed", "A still picture: the controls need a web server, such as the one that “make book” starts.");
+  } else {
+    announce("loading", "Loading Python…");
+    import(new URL("page.js", src))
+      .then((page) => page.goLive(dataset.page, parsed))
+      .catch((error) => announce("failed", `A still picture: the controls could not load (${error.message}).`));
+  }
+})();

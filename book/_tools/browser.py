@@ -1,0 +1,51 @@
+"""The headless Chromium that tests the site, times it and prints it.
+
+``python -m book._tools.browser`` makes sure that there is one: on PATH, else Debian's, else Playwright's.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, sync_playwright
+
+__all__ = ["chromium"]
+
+_NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
+# The site needs no other host, so the browser is given no way to find one.
+_LOOPBACK_ONLY = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+
+
+def _on_path() -> str | None:
+    return next(filter(None, map(shutil.which, _NAMES)), None)
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """A browser that can reach only this machine."""
+    with (
+        sync_playwright() as driver,
+        driver.chromium.launch(executable_path=_on_path(), args=_LOOPBACK_ONLY) as browser,
+    ):
+        yield browser
+
+
+def _install() -> None:
+    if not _on_path() and Path("/etc/debian_version").exists() and os.geteuid() == 0:
+        subprocess.run(["apt-get", "update", "-qq"])
+        subprocess.run(
+            ["apt-get", "install", "-qq", "--no-install-recommends", "chromium", "fonts-dejavu-core"]
+        )
+    if (
+        not _on_path()
+        and subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"]).returncode
+    ):
+        sys.exit("No browser could be installed. Put Chromium or Chrome on PATH and run this again.")
+
+
+if __name__ == "__main__":
+    _install()
