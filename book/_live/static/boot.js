@@ -1,5 +1,6 @@
 // A classic script, because a page opened from disk may not load modules and should still say why.
 (() => {
+  const PATIENCE_MS = 60_000;
   const { src, dataset } = document.currentScript;
   const parsed = new Promise((resolve) => {
     if (document.readyState === "loading") document.addEventListener("readystatechange", resolve, { once: true });
@@ -16,8 +17,10 @@
     announce("failed", "A still picture: the controls need a web server, such as the one that “make book” starts.");
   } else {
     announce("loading", "Loading Python…");
+    const patience = setTimeout(announce, PATIENCE_MS, "failed", "Python is taking too long to load. Wait, or reload the page.");
     import(new URL("page.js", src))
       .then((page) => page.goLive(dataset.page, parsed))
-      .catch((error) => announce("failed", `A still picture: the controls could not load (${error.message}).`));
+      .catch((error) => announce("failed", `A still picture: the controls could not load (${error.message}).`))
+      .finally(() => clearTimeout(patience));
   }
 })();

@@ -5,8 +5,6 @@ import { linkedExplorer, linkedState } from "./links.js";
 import { Panel } from "./panel.js";
 import { loadWidgets } from "./widgets.js";
 
-const PATIENCE_MS = 90_000;
-
 // The theme's deferred scripts must run before RequireJS appears, or they would register with it.
 const themeReady = () =>
   new Promise((resolve) => {
@@ -37,14 +35,10 @@ export async function goLive(page, parsed) {
   function announce(state, status) {
     for (const cell of document.querySelectorAll(".cell.tag_live")) cell.dataset.live = state;
     for (const panel of panels.values()) {
-      for (const control of panel.host.querySelectorAll(".sure-control")) control.inert = state === "failed";
       panel.say(status);
       panel.watch();
     }
   }
-  const fail = (why) => announce("failed", `Python is not running (${why}). You can still play and turn the picture.`);
-  announce("loading", "Loading Python… You can already play and turn the picture.");
-  const patience = setTimeout(fail, PATIENCE_MS, "it is taking too long to load");
 
   await themeReady();
   const panelOf = (commId) => panels.get(commId.slice(0, commId.lastIndexOf("/")));
@@ -52,13 +46,17 @@ export async function goLive(page, parsed) {
   kernel.onComm = widgets.receive;
   for (const panel of panels.values()) {
     await widgets.show(saved.roots[panel.name], panel.host);
+    if (panel.cell.dataset.live === "loading") panel.say("Loading Python… You can already play the picture.");
     if (linkedExplorer() !== panel.name) panel.restoreDraft();
   }
   followLink(panels);
   addEventListener("hashchange", () => followLink(panels));
 
+  async function fail(why) {
+    await widgets.disableControls();
+    announce("failed", `Python is not running (${why}). You can still play the picture.`);
+  }
   const { error } = await Promise.race([started, kernel.crashed.then((error) => ({ error }))]);
-  clearTimeout(patience);
   if (error) return fail(error);
   announce("live");
   performance.mark("live");

@@ -28,7 +28,7 @@ const decode = ({ data }) => Uint8Array.from(atob(data), (character) => characte
 
 /**
  * Make models from the state saved at build time. `send(commId, data, buffers)` takes their changes to Python.
- * Returns `show(modelId, element)`, and `receive(message)` for Python's answers.
+ * Python's answers go to `receive`, in the object that this returns.
  */
 export async function loadWidgets(saved, send) {
   const manager = await loadManager();
@@ -61,11 +61,20 @@ export async function loadWidgets(saved, send) {
     async show(id, element) {
       await manager.display_view(manager.create_view(await manager.get_model(id)), element);
     },
+    async disableControls() {
+      for (const id of comms.keys()) {
+        const model = await manager.get_model(id);
+        if (model.get("_dom_classes")?.includes("sure-control")) model.set_state({ disabled: true });
+      }
+    },
     async receive({ type, comm_id, data, buffers, request }) {
       const message = { content: { data }, buffers, parent_header: { msg_id: request } };
       if (type === "comm_open") await open(comm_id, data, buffers);
       else if (type === "comm_msg") await comms.get(comm_id).handleMessage(message);
-      else comms.get(comm_id).handleClose(message);
+      else {
+        comms.get(comm_id).handleClose(message);
+        comms.delete(comm_id);
+      }
     },
   };
 }

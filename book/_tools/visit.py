@@ -1,0 +1,82 @@
+"""Drives a page of the built site as a reader would. The browser tests and the benchmark share it."""
+
+from typing import Any, Self
+
+from playwright.sync_api import Browser, ConsoleMessage, Locator, Request
+
+__all__ = ["Visit", "set_slider", "settle", "slider_range"]
+
+
+class Visit:
+    """A fresh browser profile on the site at ``url``. ``problems`` collects what a good page never does."""
+
+    def __init__(self, browser: Browser, url: str, **options: Any) -> None:
+        self.url = url
+        self.problems: list[str] = []
+        self.requests: list[str] = []
+        self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 900}, **options})
+        self.context.set_default_timeout(60_000)
+        self.context.on("console", self._note_message)
+        self.context.on("request", self._note_request)
+        self.context.on("weberror", lambda error: self.problems.append(f"uncaught: {error.error}"))
+        self.context.on(
+            "response", lambda r: self.problems.append(f"{r.status}: {r.url}") if r.status >= 400 else None
+        )
+        self.page = self.context.new_page()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.context.close()
+
+    def open(self, path: str) -> None:
+        """Go to a page, and wait until it is typeset and Python has either started or failed."""
+        self.page.goto(self.url + path)
+        self.wait()
+
+    def wait(self) -> None:
+        """The wait that ``open`` does, for use after a reload."""
+        self.page.evaluate("window.MathJax?.startup?.promise")
+        unfinished = ".tag_live:is(:not([data-live]), [data-live=loading], [data-live=live][data-busy])"
+        self.page.wait_for_function("cells => !document.querySelector(cells)", arg=unfinished)
+
+    def explorers(self) -> list[Locator]:
+        """The cells that hold an explorer."""
+        return self.page.locator(".cell[id^=explorer-]").all()
+
+    def _note_message(self, message: ConsoleMessage) -> None:
+        if message.type == "error":
+            self.problems.append(f"console: {message.text}")
+
+    def _note_request(self, request: Request) -> None:
+        self.requests.append(request.url)
+        if not request.url.startswith((self.url, "blob:", "data:")):
+            self.problems.append(f"outside request: {request.url}")
+
+
+def settle(explorer: Locator) -> None:
+    """Wait until Python has answered every change, and the answer is painted."""
+    explorer.evaluate(
+        """async (cell) => {
+            const deadline = performance.now() + 60000;
+            for (let quiet = 0; quiet < 3; quiet = cell.hasAttribute("data-busy") ? 0 : quiet + 1) {
+                if (performance.now() > deadline) throw new Error(`${cell.id} is still busy`);
+                await new Promise(requestAnimationFrame);
+            }
+        }"""
+    )
+
+
+def slider_range(slider: Locator) -> tuple[float, float, float]:
+    """The least, present and greatest value of an ipywidgets slider."""
+    handle = slider.locator(".noUi-handle")
+    low, now, high = (float(handle.get_attribute(f"aria-value{end}") or "") for end in ("min", "now", "max"))
+    return low, now, high
+
+
+def set_slider(slider: Locator, value: float) -> None:
+    """Type a value into the number beside an ipywidgets slider."""
+    readout = slider.locator(".widget-readout")
+    readout.fill(f"{value:g}")
+    readout.press("Enter")

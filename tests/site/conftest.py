@@ -1,0 +1,24 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from book._tools.browser import chromium
+from book._tools.serve import BUILT, SiteServer
+from tests.site.building import ROOT, build
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as instance:
+        yield instance
+
+
+@pytest.fixture(scope="session")
+def site():
+    """The book under a sub-path. SURE_SITE names a site that is already built; otherwise it is built now."""
+    if "SURE_SITE" not in os.environ:
+        result = build(ROOT)
+        assert result.returncode == 0, result.stderr
+    with SiteServer(Path(os.environ.get("SURE_SITE", BUILT)).resolve(), prefix="/courses/arrays/") as server:
+        yield server
