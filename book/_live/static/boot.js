@@ -2,13 +2,14 @@
 (() => {
   const PATIENCE_MS = 60_000;
   const { src, dataset } = document.currentScript;
-  const parsed = new Promise((resolve) => {
-    if (document.readyState === "loading") document.addEventListener("readystatechange", resolve, { once: true });
-    else resolve();
+  // The theme's deferred scripts must have run before RequireJS appears, or they would register with it.
+  const ready = new Promise((resolve) => {
+    if (document.readyState === "complete") resolve();
+    for (const event of ["DOMContentLoaded", "load"]) addEventListener(event, resolve);
   });
 
   async function announce(state, text) {
-    await parsed;
+    await ready;
     for (const cell of document.querySelectorAll(".cell.tag_live")) cell.dataset.live = state;
     for (const status of document.querySelectorAll(".live-status")) status.textContent = text;
   }
@@ -19,7 +20,7 @@
     announce("loading", "Loading Python…");
     const patience = setTimeout(announce, PATIENCE_MS, "failed", "Python is taking too long to load. Wait, or reload the page.");
     import(new URL("page.js", src))
-      .then((page) => page.goLive(dataset.page, parsed))
+      .then((page) => page.goLive(dataset.page, ready))
       .catch((error) => announce("failed", `A still picture: the controls could not load (${error.message}).`))
       .finally(() => clearTimeout(patience));
   }

@@ -5,13 +5,6 @@ import { linkedExplorer, linkedState } from "./links.js";
 import { Panel } from "./panel.js";
 import { loadWidgets } from "./widgets.js";
 
-// The theme's deferred scripts must run before RequireJS appears, or they would register with it.
-const themeReady = () =>
-  new Promise((resolve) => {
-    if (performance.getEntriesByType("navigation")[0].domContentLoadedEventStart) resolve();
-    else document.addEventListener("DOMContentLoaded", resolve);
-  });
-
 function followLink(panels) {
   const name = linkedExplorer();
   if (name === null) return;
@@ -25,12 +18,12 @@ function followLink(panels) {
   panel.cell.scrollIntoView({ behavior: "instant" });
 }
 
-export async function goLive(page, parsed) {
+export async function goLive(page, ready) {
   const kernel = new Kernel();
   const saved = await (await get(`pages/${page}.json`)).json();
   const started = kernel.request({ type: "start", cells: saved.cells, roots: saved.roots }).done;
 
-  await parsed;
+  await ready;
   const panels = new Map(Object.keys(saved.roots).map((name) => [name, new Panel(name, saved.states[name], kernel)]));
   function announce(state, status) {
     for (const cell of document.querySelectorAll(".cell.tag_live")) cell.dataset.live = state;
@@ -40,7 +33,6 @@ export async function goLive(page, parsed) {
     }
   }
 
-  await themeReady();
   const panelOf = (commId) => panels.get(commId.slice(0, commId.lastIndexOf("/")));
   const widgets = await loadWidgets(saved.widgets, (id, data, buffers) => panelOf(id).send(id, data, buffers));
   kernel.onComm = widgets.receive;
