@@ -1,0 +1,38 @@
+"""From `.sure` text to a `System`."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+
+from sure_core.errors import SpecError
+from sure_core.language.source import Source, check_file_size
+from sure_core.language.statements import build_system
+from sure_core.model import System
+from sure_core.model.limits import MAX_FILE_BYTES
+
+__all__ = ["parse", "parse_file"]
+
+
+def parse(text: str, file: str = "<text>", name: str = "system") -> System:
+    """The system that a `.sure` text describes. `file` labels the positions in error messages."""
+    if not isinstance(text, str):
+        raise SpecError(f"expected .sure text, not {text!r:.60}", repair="To read a file, use load(path).")
+    return build_system(Source(text, file), name)
+
+
+def parse_file(path: str | PathLike[str]) -> System:
+    """The system in a UTF-8 file, named after the file."""
+    path = Path(path)
+    try:
+        check_file_size(path.stat().st_size, str(path))
+        with path.open(encoding="utf-8-sig") as stream:
+            text = stream.read(MAX_FILE_BYTES + 1)  # a pipe has no size to check beforehand
+    except OSError as error:
+        raise SpecError(f"cannot read {path}: {error.strerror}", repair="Check the path.") from None
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode()
+        source = Source("", str(path))
+        source.text = before
+        raise source.fault(len(before), "this is not UTF-8 text", "Save the file as UTF-8.") from None
+    return parse(text, str(path), path.stem)

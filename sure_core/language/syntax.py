@@ -1,0 +1,169 @@
+"""The grammar: from text to a tree that knows nothing yet of what its names mean."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any, NamedTuple
+
+from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
+
+from sure_core.errors import SpecError, nearest
+from sure_core.language.source import Source
+from sure_core.model.expressions import FUNCTIONS
+from sure_core.model.limits import MAX_NESTING
+
+__all__ = ["KEYWORDS", "Node", "read_statements", "too_deep"]
+
+KEYWORDS = ("system", "input", "output", "tau", "data")
+
+# The grammar has no keywords. A statement is known by its shape, and its first word is checked
+# afterwards, so that `tau` can name a variable and a misspelt keyword gets a suggestion.
+_GRAMMAR = r"""
+start: statement*
+statement: NAME "=" sum ";"                                -> parameter
+         | NAME "=" "[" sums "]" ";"                       -> tau
+         | NAME NAME "=" NUMBERS ";"                       -> data
+         | NAME region "{" equations "}" ";"?              -> system
+         | NAME [element] region ":" atom "=" sum ";"      -> face
+equations: equation*
+equation: NAME "(" sums ["|" chains] ")" "=" sum ";"
+region: "(" "(" sums ")" "|" chains ")"
+chains: chain ("," chain)*
+chain: sum ((ORDER | EQUAL) sum)*
+sums: sum ("," sum)*
+?sum: product | sum SIGN product                           -> binary
+?product: factor | product TIMES factor                    -> binary
+?factor: atom | SIGN factor                                -> signed
+?atom: NUMBER -> leaf | NAME -> leaf | NAME "(" sums ")" -> call | "(" sum ")" -> group | element
+element: NAME ("[" sum "]")+
+
+NAME: /[^\W\d]\w*/
+NUMBER: /\.?[0-9](?:[eE][+-]|[\w.])*+/
+NUMBERS: /[^;\s][^;]*/
+ORDER: /[<>]=?|==|≤|≥/
+EQUAL: "="
+SIGN: /[+-]/
+TIMES: /[*\/]/
+%ignore /\s+/
+"""
+_DESCRIPTIONS = {
+    "NAME": "a name",
+    "NUMBER": "a number",
+    "NUMBERS": "numbers",
+    "ORDER": "a comparison",
+    "TIMES": "an operator",
+}
+_HINTS = {
+    "^": "Write a power as a product, as in x * x.",
+    "#": "Start a comment with '//'.",
+    "!": "Write 'not equal' as two pieces, one with '<' and one with '>'.",
+    "&": "Join constraints with commas.",
+}
+_DEEPEST_MEASURED = 10 * MAX_NESTING
+
+
+class Node(NamedTuple):
+    """An expression as written: a number, name, call, element or operator."""
+
+    kind: str
+    token: Token
+    children: tuple[Node, ...] = ()
+    depth: int = 0  # of operations
+    brackets: int = 0
+
+    @property
+    def first(self) -> Token:
+        """The token that starts it."""
+        node = self
+        while node.kind == "operator" and len(node.children) == 2:
+            node = node.children[0]
+        return node.token
+
+
+def _operation(kind: str, token: Token, *operands: Node) -> Node:
+    depth = 1 + max(operand.depth for operand in operands)
+    return Node(kind, token, operands, depth, max(operand.brackets for operand in operands))
+
+
+class _Nodes(Transformer[Token, Any]):
+    """Runs as the parser reduces, so that no step recurses into an expression of unchecked depth."""
+
+    def leaf(self, parts: list[Token]) -> Node:
+        return Node(parts[0].type.lower(), parts[0])
+
+    def binary(self, parts: list[Any]) -> Node:
+        return _operation("operator", parts[1], parts[0], parts[2])
+
+    def signed(self, parts: list[Any]) -> Node:
+        return _operation("operator", *parts)
+
+    def group(self, parts: list[Node]) -> Node:
+        return parts[0]._replace(brackets=parts[0].brackets + 1)
+
+    def call(self, parts: list[Any]) -> Node:
+        name, arguments = parts
+        return _operation("call", name, *arguments) if name in FUNCTIONS else Node("call", name, arguments)
+
+    def element(self, parts: list[Any]) -> Node:
+        return Node("element", parts[0], tuple(parts[1:]))
+
+    start = equations = equation = region = chains = chain = sums = tuple
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, parser="lalr", lexer="contextual", transformer=_Nodes())
+
+
+def too_deep(source: Source, token: Token, depth: int | str) -> SpecError:
+    """The error for an expression that nests too deeply."""
+    repair = (
+        "Move part of it to another variable. Each term of a long sum adds a level: bracket them in groups."
+    )
+    return source.over_limit(token, f"this expression nests {depth} deep", MAX_NESTING, repair)
+
+
+def read_statements(source: Source) -> list[tuple[str, list[Any]]]:
+    """Each statement's shape (parameter, tau, data, system or face) and its parts."""
+    parser = _parser().parse_interactive(source.code)
+    stack = parser.parser_state.value_stack
+    previous = None
+    try:
+        for token in parser.lexer_thread.lex(parser.parser_state):
+            parser.feed_token(token)
+            previous = token
+            pending = len(stack) > 1 and getattr(stack[-2], "depth", 0)
+            if max(len(stack), pending) > _DEEPEST_MEASURED:
+                raise too_deep(source, token, f"far more than {MAX_NESTING}")
+        return [(str(statement.data), statement.children) for statement in parser.feed_eof(previous)]
+    except UnexpectedInput as error:
+        ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
+        offset = len(source.code) if ended else error.pos_in_stream or 0
+        raise _syntax_fault(source, offset, parser.accepts(), previous, stack) from None
+
+
+def _syntax_fault(
+    source: Source, offset: int, accepted: set[str], previous: Token | None, stack: list[Any]
+) -> SpecError:
+    words = {
+        _DESCRIPTIONS.get(t) or f"'{_parser().get_terminal(t).pattern.value}'"
+        for t in accepted - {"SIGN", "$END"}
+    }
+    *others, last = sorted(words)
+    expected = f"{', '.join(others)} or {last}" if others else last
+    cause = f"expected {expected}, but found {source.found(offset)}"
+    repair = _HINTS.get(source.code[offset : offset + 1], f"Put {expected} here.")
+    if previous is None:
+        return source.fault(offset, cause, repair)
+    # The statement being read starts with the last name that follows a finished one.
+    opened = [token for token in stack if isinstance(token, Token)]
+    in_system, end = "{" in opened, previous.end_pos or 0
+    if "';'" in words and (offset == len(source.code) or "\n" in source.code[end:offset]):
+        return source.fault(end, cause, "End the statement with ';'.")
+    if in_system and (offset == len(source.code) or set(opened[opened.index("{") + 1 :][:1]) & {*KEYWORDS}):
+        repair = "Close the system's equations with '}' first."
+    elif not in_system and len(opened) == 2 and previous == "(" and opened[0] not in KEYWORDS:
+        repair = "An equation belongs between the braces of the system."
+    elif previous.type == "NAME" and len(opened) == 1 and previous not in KEYWORDS:
+        repair = f"{repair} {nearest(previous, KEYWORDS)}"
+    return source.fault(offset if offset < len(source.code) else end, cause, repair)
