@@ -17,6 +17,8 @@ _EXPORTS = {
     "model": ["System", "Affine", "Table", "dependency_graph", "unfold"],
     "language": ["parse"],
     "timing": ["analyse", "Free", "Linear", "PerEquation"],
+    "timing.search": ["legal_cone", "search_linear", "search_affine"],
+    "timing.formulas": ["closed_forms"],
     "execution": ["run", "evaluate", "evict"],
     "catalog": ["load"],
 }
