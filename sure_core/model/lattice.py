@@ -54,9 +54,6 @@ class Lattice:
     def __init__(self, system: System) -> None:
         nests = _loop_nests(system)
         self.domain = nests[system.domain].points
-        if not len(self.domain):
-            repair = "Check that each lower bound is below its upper bound at this size."
-            raise SpecError("the system's domain is empty", system.position, repair)
         self.equations = [Block(e, nests[system.domain + e.domain].points) for e in system.equations]
         self.inputs = [Block(face, nests[face.domain].points) for face in system.inputs]
         self.outputs = [Block(face, nests[face.domain].points) for face in system.outputs]
@@ -176,6 +173,9 @@ def _loop_nests(system: System) -> dict[Domain, LoopNest]:
                 nests[domain] = LoopNest(system, domain, position)
         used = [nests[domain] for domain, _ in regions]
         check_size(sum(nest.count for nest in used), all(nest.exact for nest in used), system.position, what)
+    if not len(nests[system.domain].sample) and not len(nests[system.domain].points):
+        repair = "Check that each lower bound is below its upper bound at this size."
+        raise SpecError("the system's domain is empty", system.position, repair)
     for tensor in [*system.input_tensors.values(), *system.output_tensors.values()]:
         check_size(math.prod(system.shape(tensor)), True, tensor.position, f"elements in {tensor}")
     return nests
