@@ -33,5 +33,10 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext sure_core` adds the `%%sure` cell magic."""
+    import_module(f"{__name__}.magic").register_magic(shell)
+
+
 def __dir__() -> list[str]:
     return __all__

@@ -77,7 +77,7 @@ class Scope:
             repair = {
                 "a parameter": "Use numbers and earlier parameters.",
                 "an equation": "Feed the tensor to a variable through an input face, and read that variable.",
-                "an input face": "Use tensors, numbers, parameters and indices; an equation can read variables.",
+                "an input face": "Use tensors, numbers, parameters and indices here.",
             }[reader]
             if node.kind == "element" and token in self.variables and token not in self.tensors:
                 repair = f"Read a variable with round brackets, as in {token}({','.join(self.indices)})."

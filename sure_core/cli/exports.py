@@ -1,0 +1,87 @@
+"""The two JSON exports, in `dfactl`'s formats."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sure_core.cli.rows import format_rows
+from sure_core.model import Integers, System, dependency_graph, unfold
+from sure_core.model.printing import head_text
+from sure_core.timing import Linear, PerEquation, Report
+
+__all__ = ["graph_json", "open_object", "schedule_fields", "schedule_json"]
+
+
+def open_object(fields: dict[str, Any], last_key: str) -> bytes:
+    """A JSON object up to the value of one more key, so that a large value can be streamed after it."""
+    return json.dumps({**fields, last_key: None}).removesuffix("null}").encode()
+
+
+def _heading(system: System) -> dict[str, Any]:
+    return {"operator": system.name, "rank": system.rank, "indexNames": system.indices}
+
+
+def graph_json(system: System) -> bytes:
+    """The reduced dependency graph."""
+    graph = dependency_graph(system)
+    arcs = [
+        {
+            "from": arc.producer,
+            "to": arc.consumer,
+            **({"kind": "uniform", "theta": arc.theta} if arc.uniform else {"kind": "affine"}),
+            "map": {"A": arc.matrix, "b": arc.offset},
+        }
+        for arc in graph.arcs
+    ]
+    fields = {**_heading(system), "kind": graph.kind, "variables": graph.variables, "arcs": arcs}
+    return json.dumps(fields).encode() + b"\n"
+
+
+def schedule_fields(report: Report) -> dict[str, Any]:
+    """A schedule's kind, and its τ or its function for each equation."""
+    system, schedule = report.system, report.schedule
+    fields: dict[str, Any] = {"kind": schedule.kind}
+    if isinstance(schedule, Linear):
+        fields["tau"] = schedule.tau
+    elif isinstance(schedule, PerEquation):
+        fields["functions"] = [
+            {"equation": head_text(equation, system.indices), "coefficients": coefficients, "offset": offset}
+            for equation, (coefficients, offset) in zip(system.equations, schedule.rows(system), strict=True)
+        ]
+    return fields
+
+
+def _timed_points(report: Report, variable: str) -> list[Integers]:
+    """Each coordinate of a variable's points, then their steps, in row-major order."""
+    lattice, axes = unfold(report.system), range(report.system.rank)
+    pieces = [block.points for block in lattice.equations if block.definition.variable == variable]
+    columns = [np.concatenate([points.coordinate(axis) for points in pieces]) for axis in axes]
+    columns.append(report.times[lattice.variables[variable]])
+    if len(pieces) == 1 and list(pieces[0].order) == list(axes):
+        return columns
+    order = np.lexsort(columns[-2::-1])
+    return [column[order] for column in columns]
+
+
+def schedule_json(report: Report) -> Iterator[bytes]:
+    """The step of every value, a piece at a time."""
+    system = report.system
+    low, high = unfold(system).domain.box
+    fields = {
+        "schedule": schedule_fields(report),
+        "bounds": {"lo": low, "hi": high},
+        "latency": report.latency,
+    }
+    yield open_object(_heading(system) | fields, "variables") + b"["
+    point = '{"p":[' + ",".join("%" * system.rank) + '],"t":%}'
+    for number, variable in enumerate(system.variables):
+        arcs = [arc for arc in dependency_graph(system).arcs if arc.consumer == variable]
+        taps = [{"source": arc.producer, "A": arc.matrix, "b": arc.offset} for arc in arcs]
+        yield b"," * (number > 0) + b"\n" + open_object({"name": variable, "taps": taps}, "points") + b"["
+        yield from format_rows(point, _timed_points(report, variable), ",")
+        yield b"]}"
+    yield b"]}\n"

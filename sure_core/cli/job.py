@@ -1,0 +1,116 @@
+"""One run of the command: the library calls that the options ask for, in order."""
+
+from __future__ import annotations
+
+import math
+from argparse import Namespace
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sure_core.catalog import load
+from sure_core.cli.exports import graph_json, schedule_json
+from sure_core.cli.files import Writer, check_targets, read_tensor, save_tensors, write_all
+from sure_core.cli.progress import Progress
+from sure_core.errors import RefusedError, RunError, SpecError, SureError
+from sure_core.execution import Outputs, Values, prepare, random_tensors, run_evicting
+from sure_core.model import System, unfold
+from sure_core.timing import Report, analyse
+
+__all__ = ["Job", "run_job"]
+
+
+@dataclass
+class Job:
+    """What was asked, and what has been found so far."""
+
+    options: Namespace
+    system: System
+    report: Report | None = None  # None if a search found no schedule
+    reason: str = ""  # why the schedule is refused, or what a search has to say
+    outputs: Outputs | None = None
+    footprint: int | None = None
+    error: SureError | None = None
+
+    @property
+    def legal(self) -> bool:
+        """Whether there is a schedule, and it is legal."""
+        return self.report is not None and self.report.legal
+
+    @property
+    def succeeded(self) -> bool:
+        """Whether everything that was asked for was done."""
+        return self.legal and self.error is None
+
+
+def run_job(options: Namespace, progress: Progress) -> Job:
+    """Do what the options ask. A fault is raised; a refusal or a failed run is part of the result."""
+    job = Job(options, load(options.file, **dict(options.sizes)))
+    files = _files(job)
+    check_targets([target for target, _ in files], [options.file, *(path for _, path in options.data)])
+    try:
+        _compute(job, progress)
+    except (RefusedError, RunError) as error:
+        job.error = error
+    if job.succeeded:
+        progress.stage = "writing files"
+        write_all(files)
+    return job
+
+
+def _compute(job: Job, progress: Progress) -> None:
+    options = job.options
+    tensors = {name: read_tensor(name, value) for name, value in options.data}
+    progress.stage = "checking every read"
+    unfold(job.system)
+    if options.random is not None:
+        tensors = random_tensors(job.system, options.random) | tensors
+    arithmetic = prepare(job.system, tensors)
+    progress.stage = "searching for a schedule" if options.search else "checking the schedule"
+    _schedule(job)
+    if not (job.report and job.report.legal):
+        return
+    progress.stage = "counting live values"
+    _ = job.report.peak_live
+    progress.stage = f"computing {job.report.work:,} values"
+    if options.evict:
+        eviction = run_evicting(job.report, arithmetic)
+        job.outputs, job.footprint = eviction.outputs, eviction.footprint
+    else:
+        job.outputs = Values(arithmetic).outputs()
+
+
+def _schedule(job: Job) -> None:
+    options, system = job.options, job.system
+    if options.search:
+        from sure_core.timing.search import search_affine, search_linear
+
+        linear = options.search == "linear"
+        search = search_linear(system, flux=options.flux) if linear else search_affine(system)
+        job.report, job.reason = search.report, search.reason
+        return
+    tau = options.tau
+    if tau is None and options.schedule == "linear" and (tau := system.tau) is None:
+        ones = ",".join("1" * system.rank)
+        repair = f"Add 'tau = [{ones}];' to it, or pass --tau {ones} or --search linear."
+        raise SpecError(f"{options.file} has no τ for a linear schedule", system.position, repair)
+    job.report = analyse(system, tau, flux=options.flux)
+    job.reason = str(job.report.refusal or "")
+
+
+def _files(job: Any) -> list[tuple[str, Writer]]:
+    """Each file that was asked for, and how to write it once the job has succeeded."""
+    options = job.options
+    files: list[tuple[str | None, Writer]] = [
+        (options.emit_sure, lambda stream: stream.write(_runnable_text(job.system).encode())),
+        (options.emit_rdg, lambda stream: stream.write(graph_json(job.system))),
+        (options.emit_schedule, lambda stream: stream.writelines(schedule_json(job.report))),
+        (options.save, lambda stream: save_tensors(stream, job.outputs)),
+    ]
+    return [(target, write) for target, write in files if target is not None]
+
+
+def _runnable_text(system: System) -> str:
+    """The system, without data that -D has left the wrong length."""
+    sizes = {name: math.prod(system.shape(tensor)) for name, tensor in system.input_tensors.items()}
+    fitting = (data for data in system.data if not data.values.ndim or data.values.size == sizes[data.tensor])
+    return str(replace(system, data=tuple(fitting)))

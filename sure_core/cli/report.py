@@ -1,0 +1,86 @@
+"""What the command prints: text for people and `dfactl`'s scripts, or one JSON object."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sure_core.catalog import KERNELS
+from sure_core.cli.exports import open_object, schedule_fields
+from sure_core.cli.job import Job
+from sure_core.cli.rows import format_rows, tensor_json
+from sure_core.model import Table, dependency_graph, unfold
+from sure_core.timing import PerEquation
+
+__all__ = ["json_report", "kernel_list", "text_report"]
+
+
+def kernel_list() -> str:
+    """The catalog, one kernel to a line."""
+    return repr(Table("", [], [(name, kernel.summary) for name, kernel in KERNELS.items()]))
+
+
+def text_report(job: Job) -> Iterator[bytes]:
+    """The system, its outputs, then the verdicts."""
+
+    def encoded(line: str) -> bytes:
+        return line.encode(errors="replace") + b"\n"
+
+    sizes = "".join(
+        f", {name} = {size if isinstance(size, int) else float(size)}"
+        for name, size in job.system.sizes.items()
+    )
+    yield encoded(f"{job.system.name}{sizes}")
+    yield encoded(dependency_graph(job.system).table().title)
+    if job.outputs and not job.options.quiet:
+        for name, tensor in job.outputs.items():
+            written = job.outputs.written[name]
+            yield from format_rows(
+                f"{name}{'[%]' * tensor.ndim} = %\n", [*np.nonzero(written), tensor[written]]
+            )
+    yield from map(encoded, _verdicts(job))
+
+
+def _verdicts(job: Job) -> Iterator[str]:
+    report = job.report
+    if report:
+        yield f"Schedule: {report.schedule}"
+        if isinstance(report.schedule, PerEquation):
+            yield from (f"  {line}" for line in repr(report.schedule.table(job.system)).splitlines())
+    if report or job.reason:
+        yield f"Schedule legality: {'LEGAL' if job.legal else 'ILLEGAL'}"
+        yield from (f"  {line}" for line in job.reason.splitlines())
+    if report and report.legal:
+        yield f"peakLiveValues={report.peak_live}  latency={report.latency}  work={report.work}"
+        yield "  peak by variable: " + "  ".join(f"{v}={n}" for v, n in report.peak_live_by_variable.items())
+    if job.footprint is not None:
+        yield f"Eviction: footprint={job.footprint}"
+    yield "OK" if job.succeeded else "FAILED"
+
+
+def json_report(job: Job) -> Iterator[bytes]:
+    """One object. A figure that the run did not reach is null."""
+    report, graph = job.report, dependency_graph(job.system)
+    schedule = schedule_fields(report) if report else {"kind": job.options.search}
+    fields: dict[str, Any] = {
+        "operator": job.system.name,
+        "ok": job.succeeded,
+        "kind": graph.kind,
+        "schedule": schedule | {"legal": job.legal} | ({"reason": job.reason} if job.reason else {}),
+        "work": unfold(job.system).work,
+    }
+    for figure in "latency", "peak_live", "peak_live_by_variable":
+        fields[figure] = getattr(report, figure) if job.legal else None
+    if job.options.evict:
+        fields["footprint"] = job.footprint
+    if job.error:
+        fields["error"] = str(job.error)
+    yield open_object(fields, "outputs") + b"{"
+    if job.outputs:
+        for number, (name, tensor) in enumerate(job.outputs.items()):
+            yield f"{', ' * (number > 0)}{json.dumps(name)}: ".encode()
+            yield tensor_json(tensor, job.outputs.written[name])
+    yield b"}}\n"

@@ -1,0 +1,37 @@
+"""A Pygments lexer for `.sure` text."""
+
+from __future__ import annotations
+
+from pygments.lexer import RegexLexer, words
+from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, Text, Whitespace
+
+from sure_core.language.source import NUMBER
+from sure_core.model.expressions import FUNCTIONS
+
+__all__ = ["SureLexer"]
+
+# As in the grammar, a word is a keyword only where its statement follows.
+_KEYWORD = r"(?:system|input|output)(?=\s*\(\s*\()|(?:input|output|data)(?=\s+[^\W\d])|tau(?=\s*=\s*\[)"
+
+
+class SureLexer(RegexLexer):  # type: ignore[misc]
+    """Highlights `sure` code blocks and `*.sure` files, whole or in part."""
+
+    name = "SURE"
+    aliases = ("sure",)
+    filenames = ("*.sure",)
+    tokens = {  # noqa: RUF012 (Pygments reads this from the class)
+        "root": [
+            (r"\s+", Whitespace),
+            (r"//.*|/\*[\s\S]*?(?:\*/|\Z)", Comment),
+            (rf"%%sure\b|{_KEYWORD}", Keyword),
+            (words(tuple(FUNCTIONS), suffix=r"(?=\s*\()"), Name.Builtin),
+            (r"[^\W\d]\w*(?=\()", Name.Function),
+            (r"[^\W\d]\w*(?=\[)", Name.Class),
+            (r"[^\W\d]\w*", Name),
+            (NUMBER, Number),
+            (r"[-+*/<>=|−≤≥]", Operator),
+            (r"[][(){},;:]", Punctuation),
+            (r".", Text),
+        ]
+    }
