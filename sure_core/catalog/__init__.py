@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sure_core.catalog import basic, meshes
+from sure_core.catalog import basic, meshes, tiles
 from sure_core.catalog.kernel import Kernel
 from sure_core.errors import SpecError, nearest
 from sure_core.language import parse, parse_file
@@ -20,6 +20,7 @@ __all__ = ["KERNELS", "Kernel", "load", "source"]
 _FAMILIES = [
     basic,
     meshes,
+    tiles,
 ]
 KERNELS: dict[str, Kernel] = {kernel.name: kernel for family in _FAMILIES for kernel in family.KERNELS}
 
@@ -47,5 +48,5 @@ def load(name_or_path: str | PathLike[str], /, **parameters: float) -> System:
     count_values(system)  # refuses a bad size before the samples are allocated
     samples = KERNELS[system.name].sample(**system.sizes)
     return replace(
-        system, data=tuple(Data(name, np.array(values, np.float64)) for name, values in samples.items())
+        system, data=tuple(Data(name, np.asarray(values, np.float64)) for name, values in samples.items())
     )
