@@ -10,12 +10,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sure_core import Affine, PerEquation, RunError, SpecError, analyse, evaluate, evict, parse, unfold
+from sure_core.model import points
 from sure_core.model.expressions import taps
+from sure_core.timing import stages
 from tests.interpreter import Interpreter
 from tests.random_systems import systems
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 components = st.lists(st.integers(-3, 9), min_size=4, max_size=4)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def small_chunks():
+    """Makes small systems cross the seams that only large ones would."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(points, "CHUNK", 37)
+        patch.setattr(stages, "CHUNK", 37)
+        patch.setattr(stages, "_LEAST_WIDTH", 8)
+        yield
 
 
 def values_of(system):

@@ -11,7 +11,9 @@ import numpy as np
 from sure_core.errors import SpecError
 from sure_core.execution.numbers import Array, Numbers
 from sure_core.model import Apply, Block, Expression, Integers, Name, Number, System, Tap, TensorRead, unfold
+from sure_core.model.affine import weighted_sum
 from sure_core.model.expressions import exact
+from sure_core.model.points import chunks
 from sure_core.model.printing import vector_text
 
 __all__ = ["Arithmetic", "Formula", "element_offsets"]
@@ -48,7 +50,7 @@ class Arithmetic:
                     tensor = self.tensors[name]
                     offsets = element_offsets(self.system, node, tensor.shape, block)
                     flat = tensor.reshape(-1) if tensor.size else np.zeros(1, tensor.dtype)
-                    return flat.take(offsets, mode="clip").__getitem__
+                    return lambda at: flat.take(offsets[at], mode="clip")
                 case Name(name) if name in self.system.indices:
                     coordinate = block.points.coordinate(self.system.indices.index(name))
                     return self.numbers.array(coordinate).__getitem__
@@ -60,13 +62,15 @@ class Arithmetic:
 
         return build(body)
 
-    def input_values(self) -> Array:
-        """The value of every input, in the order of their ids."""
+    def input_values(self, values: Array | None = None) -> Array:
+        """The value of every input, in the order of their ids, in `values` or else a new array."""
         lattice = unfold(self.system)
-        values = np.empty(lattice.size - lattice.work, self.numbers.dtype)
+        if values is None:
+            values = np.empty(lattice.size - lattice.work, self.numbers.dtype)
         for block in filter(len, lattice.inputs):
             formula = self.formula(block.definition.body, block, _no_taps)
-            values[block.start - lattice.work :][: len(block)] = formula(slice(None))
+            for part in chunks(len(block)):
+                values[block.start - lattice.work :][part] = formula(part)
         return values
 
 
@@ -90,12 +94,11 @@ def element_offsets(
 ) -> Integers:
     """The row-major offset of a tensor element at each point of a block, checked against the shape."""
     rows = system.bind(element.subscripts, element.position)
-    offsets = np.zeros(len(block), np.int64)
-    for axis, row in enumerate(rows):
-        subscript = block.points.apply(row)
-        if len(block) and (subscript.min() < 0 or subscript.max() >= shape[axis]):
-            outside = ((subscript < 0) | (subscript >= shape[axis])) & _in_use(system, block)
-            if outside.any():
+    for row, extent in zip(rows, shape, strict=True) if len(block) else ():
+        low, high = block.points.extremes(row)
+        if low < 0 or high >= extent:
+            subscript = block.points.apply(row)
+            if (outside := ((subscript < 0) | (subscript >= extent)) & _in_use(system, block)).any():
                 first = int(outside.argmax())
                 asked = "".join(f"[{block.points.apply(each)[first]}]" for each in rows)
                 cause = (
@@ -105,7 +108,10 @@ def element_offsets(
                 raise SpecError(
                     cause, element.position, "Change the subscript, the face or the tensor's size."
                 )
-        offsets += subscript * math.prod(shape[axis + 1 :])
+    flat = weighted_sum(rows, [math.prod(shape[axis + 1 :]) for axis in range(len(shape))], system.rank)
+    offsets = np.empty(len(block), np.int32)
+    for part in chunks(len(block)):
+        offsets[part] = block.points.apply(flat, part)
     return offsets
 
 

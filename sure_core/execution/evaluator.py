@@ -29,7 +29,7 @@ class Values:
         self.array = np.empty(lattice.size, arithmetic.numbers.dtype)
         self._memory = memory = Memory(arithmetic, self.array)
         with np.errstate(all="ignore"):
-            self.array[lattice.work :] = arithmetic.input_values()
+            arithmetic.input_values(self.array[lattice.work :])
             for stage in stages(system):
                 if isinstance(stage, Parallel):
                     memory.fire_together(stage.block)

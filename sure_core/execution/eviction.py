@@ -49,7 +49,7 @@ def run_evicting(report: Report, arithmetic: Arithmetic) -> Eviction:
     lattice = unfold(report.system)
     pool = _Pool(arithmetic, *_allocate(report.clock.ticks[: lattice.work], report.expiry))
     with np.errstate(all="ignore"):
-        pool.cells[pool.footprint + 1 :] = arithmetic.input_values()
+        arithmetic.input_values(pool.cells[pool.footprint + 1 :])
         if blocks := list(filter(len, lattice.equations)):
             pool.fire_in_waves(blocks, np.concatenate([report.clock.ticks[block.ids] for block in blocks]))
         outputs = collect_outputs(arithmetic, pool.drained)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from sure_core.execution.arithmetic import Arithmetic, Formula
 from sure_core.execution.numbers import Array
 from sure_core.model import Apply, Block, Equation, Expression, Integers, Tap
 from sure_core.model.expressions import taps
+from sure_core.model.points import chunks
 from sure_core.timing.stages import Chains, accumulate
 
 __all__ = ["Memory"]
@@ -48,26 +49,27 @@ class Memory:
         return self.arithmetic.formula(body, block, read, scalar=scalar)
 
     def fire_together(self, block: Block[Equation]) -> None:
-        """Fire every point of a block at once."""
-        self.writer(block)(slice(None), self.formula(block.definition.body, block)(slice(None)))
+        """Fire every point of a block."""
+        write, formula = self.writer(block), self.formula(block.definition.body, block)
+        for part in chunks(len(block)):
+            write(part, formula(part))
 
     def fire_in_waves(self, blocks: Sequence[Block[Equation]], waves: Integers) -> None:
         """Fire wave by wave. `waves` numbers each value of the blocks, laid end to end."""
-        positions, owners, cuts = _batches(blocks, waves)
-        on_arrays, on_scalars = (
-            [self.formula(block.definition.body, block, scalar) for block in blocks]
-            for scalar in (False, True)
-        )
-        writers, singles, start = list(map(self.writer, blocks)), positions.data, 0
-        for owner, stop in zip(owners.data, cuts.data, strict=True):
-            if stop - start >= _WIDE:
-                batch = positions[start:stop]
-                writers[owner](batch, on_arrays[owner](batch))
-                start = stop
-            while start < stop:
-                position = singles[start]
-                writers[owner](position, on_scalars[owner](position))
-                start += 1
+        on_arrays = [self.formula(block.definition.body, block) for block in blocks]
+        on_scalars = [self.formula(block.definition.body, block, scalar=True) for block in blocks]
+        writers = list(map(self.writer, blocks))
+        for positions, owners, stops in _batches(blocks, waves):
+            singles, start = positions.data, 0
+            for owner, stop in zip(owners.tolist(), stops.tolist(), strict=True):
+                if stop - start >= _WIDE:
+                    batch = positions[start:stop]
+                    writers[owner](batch, on_arrays[owner](batch))
+                    start = stop
+                while start < stop:
+                    position = singles[start]
+                    writers[owner](position, on_scalars[owner](position))
+                    start += 1
 
     def fire_chains(self, chains: Chains) -> None:
         """Copy or accumulate along whole lines where the body allows, else step along them."""
@@ -75,40 +77,42 @@ class Memory:
         fold = _as_fold(block.definition.body, chains.tap)
         if fold is None:
             waves = np.empty(len(block), np.int32)
-            for bundle in chains.bundles:
-                waves[bundle] = np.arange(len(bundle), dtype=np.int32)[:, None]
+            for start, bundle in chains.bundles:
+                waves[bundle] = np.arange(start, start + len(bundle), dtype=np.int32)[:, None]
             self.fire_in_waves([block], waves)
             return
         operator, terms = fold
-        seed = self.formula(chains.tap, block)
-        addends = [self.formula(term, block)(slice(None)) for term in terms]
-        for bundle in chains.bundles:
+        seed, *addends = (self.formula(expression, block) for expression in [chains.tap, *terms])
+        for _, bundle in chains.bundles:
+            positions = bundle.astype(np.intp)
             if not terms:
-                write(bundle, seed(bundle[0]))
+                write(positions, seed(positions[0]))
                 continue
             # The seed, then each point's terms in the order written, so that rounding matches a plain loop.
             rows = np.empty((1 + len(bundle) * len(terms), bundle.shape[1]), self.cells.dtype)
-            rows[0] = seed(bundle[0])
+            rows[0] = seed(positions[0])
             for place, addend in enumerate(addends, 1):
-                rows[place :: len(terms)] = addend.take(bundle) if np.ndim(addend) else addend
+                rows[place :: len(terms)] = addend(positions)
             accumulate(self.arithmetic.numbers.on_arrays[operator], rows)  # type: ignore[arg-type]
-            write(bundle, rows[len(terms) :: len(terms)])
+            write(positions, rows[len(terms) :: len(terms)])
 
 
-def _batches(blocks: Sequence[Block[Equation]], waves: Integers) -> tuple[Integers, Integers, Integers]:
-    """Positions sorted by wave and block; then each batch's block, and where each batch stops."""
+def _batches(
+    blocks: Sequence[Block[Equation]], waves: Integers
+) -> Iterator[tuple[Integers, Integers, Integers]]:
+    """Positions sorted by wave and block, a chunk at a time, with each batch's block and where it stops."""
     shift = max(map(len, blocks)).bit_length()
     keys, filled = waves.astype(np.int64), 0
     keys *= len(blocks) << shift
     for owner, block in enumerate(blocks):
-        keys[filled : (filled := filled + len(block))] += np.arange(len(block), dtype=np.int64) + (
-            owner << shift
-        )
+        for part in chunks(len(block)):
+            keys[filled:][part] += np.arange(part.start, part.stop, dtype=np.int64) + (owner << shift)
+        filled += len(block)
     keys.sort()
-    batches = keys >> shift
-    cuts = np.flatnonzero(np.append(batches[1:] != batches[:-1], True))
-    keys &= (1 << shift) - 1
-    return keys.astype(np.intp, copy=False), (batches[cuts] % len(blocks)).astype(np.int32), cuts + 1
+    for part in chunks(len(keys)):
+        batches = keys[part] >> shift
+        cuts = np.flatnonzero(np.append(batches[1:] != batches[:-1], True))
+        yield (keys[part] & (1 << shift) - 1).astype(np.intp), batches[cuts] % len(blocks), cuts + 1
 
 
 def _as_fold(body: Expression, tap: Tap) -> tuple[str, list[Expression]] | None:

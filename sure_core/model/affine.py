@@ -9,13 +9,20 @@ from fractions import Fraction
 
 from sure_core.errors import Position, SpecError
 
-__all__ = ["Affine", "Constraint", "Domain", "Row", "Sizes"]
+__all__ = ["Affine", "Constraint", "Domain", "Row", "Sizes", "weighted_sum"]
 
 Sizes = Mapping[str, int | Fraction]
 """The value of each parameter."""
 
 Row = tuple[tuple[int, ...], int]
 """A form at one size: its coefficient on each index, and its constant."""
+
+
+def weighted_sum(rows: Sequence[Row], weights: Sequence[int], rank: int) -> Row:
+    """The sum of each row times its weight."""
+    pairs = list(zip(rows, weights, strict=True))
+    slopes = tuple(sum(weight * row[0][axis] for row, weight in pairs) for axis in range(rank))
+    return slopes, sum(weight * row[1] for row, weight in pairs)
 
 
 @dataclass(frozen=True)

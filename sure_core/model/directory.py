@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from operator import mul
 
 import numpy as np
 
-from sure_core.model.affine import Row
-from sure_core.model.points import Integers, Points
+from sure_core.model.affine import Row, weighted_sum
+from sure_core.model.points import Integers, Points, chunks
 
 __all__ = ["AMBIGUOUS", "MISSING", "Directory"]
 
@@ -29,27 +30,16 @@ class Directory:
         self._low, self._high = (tuple(map(pick, zip(*corners, strict=True))) for pick in (min, max))
         extents = [high - low + 1 for low, high in zip(self._low, self._high, strict=True)]
         order = regions[0].order if regions else range(rank)
-        self._strides = tuple(
-            math.prod(extents[a] for a in order[order.index(axis) + 1 :]) for axis in range(rank)
-        )
-        self.key = self._key_row([(tuple(int(a == axis) for a in range(rank)), 0) for axis in range(rank)])
+        strides = tuple(math.prod(extents[a] for a in order[order.index(axis) + 1 :]) for axis in range(rank))
+        self.key: Row = strides, -sum(map(mul, strides, self._low))
         self._keys: Integers | None = None
         slots = math.prod(extents)
         if slots > _MOST_SLOTS_PER_POINT * sum(map(len, regions)) + 4096:
-            self._keys = np.sort(np.concatenate([self.keys(region) for region in regions]), kind="stable")
+            self._keys = np.sort(
+                np.concatenate([region.apply(self.key) for region in regions]), kind="stable"
+            )
             slots = len(self._keys)
         self.table = np.full(slots + 1, MISSING, np.int32)  # the spare slot answers for every absent key
-
-    def _key_row(self, rows: Sequence[Row]) -> Row:
-        columns = zip(*(coefficients for coefficients, _ in rows), strict=True)
-        slopes = tuple(sum(s * c for s, c in zip(self._strides, column, strict=True)) for column in columns)
-        return slopes, sum(
-            s * (row[1] - low) for s, row, low in zip(self._strides, rows, self._low, strict=True)
-        )
-
-    def keys(self, points: Points) -> Integers:
-        """The keys of points that lie in the box."""
-        return points.apply(self.key)
 
     def slots(self, keys: Integers) -> Integers:
         """Where in `table` each key lives."""
@@ -61,16 +51,22 @@ class Directory:
 
     def ids(self, keys: Integers) -> Integers:
         """The id under each key, or `MISSING`, or `AMBIGUOUS`."""
-        return self.table[self.slots(keys)]
+        return self.table.take(self.slots(keys))
 
     def read(self, points: Points, rows: Sequence[Row]) -> Integers:
         """The ids at the image of each point under an affine map."""
-        if not len(points):
-            return np.empty(0, np.int32)
-        keys = points.apply(self._key_row(rows))
-        for row, low, high in zip(rows, self._low, self._high, strict=True):
-            least, greatest = points.extremes(row)
-            if least < low or greatest > high:
-                coordinate = points.apply(row)
+        slopes, offset = weighted_sum(rows, self.key[0], len(rows))
+        ids, key = np.empty(len(points), np.int32), (slopes, offset + self.key[1])
+        limits = zip(rows, self._low, self._high, strict=True) if len(points) else ()
+        strays = [
+            (row, low, high)
+            for row, low, high in limits
+            if not low <= (span := points.extremes(row))[0] <= span[1] <= high
+        ]
+        for part in chunks(len(points)):
+            keys = points.apply(key, part)
+            for row, low, high in strays:
+                coordinate = points.apply(row, part)
                 keys[(coordinate < low) | (coordinate > high)] = -1
-        return self.ids(keys)
+            ids[part] = self.ids(keys)
+        return ids

@@ -16,7 +16,7 @@ from sure_core.model.directory import AMBIGUOUS, MISSING, Directory
 from sure_core.model.expressions import Tap, taps
 from sure_core.model.limits import check_size
 from sure_core.model.normals import face_normal
-from sure_core.model.points import Integers, Point, Points
+from sure_core.model.points import Integers, Point, Points, chunks
 from sure_core.model.polyhedra import LoopNest
 from sure_core.model.printing import value_text, vector_text
 from sure_core.model.system import Equation, Face, InputFace, OutputFace, System, once_per_system
@@ -115,9 +115,9 @@ class Lattice:
     def _index(self, blocks: Sequence[Block[Equation | InputFace]], rank: int) -> Directory:
         """One variable's directory. An equation wins over a face; two faces at a point are ambiguous."""
         directory = Directory([block.points for block in blocks], rank)
-        for block in filter(len, blocks):
-            slots = directory.slots(directory.keys(block.points))
-            ids = np.arange(block.start, block.ids.stop, dtype=np.int32)
+        for block, part in ((each, part) for each in blocks for part in chunks(len(each))):
+            slots = directory.slots(block.points.apply(directory.key, part))
+            ids = np.arange(block.start + part.start, block.start + part.stop, dtype=np.int32)
             if block is not blocks[0] and (taken := (held := directory.table[slots]) != MISSING).any():
                 if isinstance(block.definition, Equation):
                     raise self._overlap(block, int(held[taken.argmax()]))

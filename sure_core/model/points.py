@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -13,34 +14,47 @@ from sure_core.errors import LimitError
 from sure_core.model.affine import Row
 from sure_core.model.limits import MAX_INTEGER
 
-__all__ = ["Integers", "Point", "Points", "apply_rows", "ragged_range"]
+__all__ = ["CHUNK", "Integers", "Point", "Points", "apply_rows", "chunks", "ragged_range"]
 
 Integers = NDArray[np.signedinteger[Any]]
 Point = tuple[int, ...]
 
+CHUNK = 2**15  # temporaries of this length stay in the cache, and never cost a page fault
+
+
+def chunks(length: int, size: int | None = None) -> Iterator[slice]:
+    """Slices that cover `range(length)`, each of `size` or else `CHUNK`."""
+    size = size or CHUNK
+    return (slice(start, min(start + size, length)) for start in range(0, length, size))
+
 
 def ragged_range(starts: Integers, lengths: Integers, step: int = 1) -> Integers:
     """`start, start + step, ...` for each start and length, joined end to end."""
-    ends = lengths.cumsum()
-    joined: Integers = (starts - step * (ends - lengths)).repeat(lengths.astype(np.intp, copy=False))
+    joined: Integers = (starts - step * (lengths.cumsum() - lengths)).repeat(lengths.astype(np.intp))
     if step:
-        joined += np.arange(0, step * len(joined), step, dtype=np.int64)
+        joined += step * np.arange(len(joined), dtype=np.int64)
     return joined
 
 
-def apply_rows(rows: Sequence[Row], columns: Integers) -> Integers:
-    """Each row's form at each point, as [rows, points], given the points as [rank, points]."""
-    reach = np.abs(columns).max(axis=1, initial=1).tolist()
-    for coefficients, offset in rows:
-        if sum(abs(c) * r for c, r in zip(coefficients, reach, strict=True)) + abs(offset) > MAX_INTEGER:
-            raise LimitError("a coordinate or a step passes the limit of 2^61", repair="Use smaller numbers.")
-    result = np.empty((len(rows), columns.shape[1]), np.int64)
-    for total, (coefficients, offset) in zip(result, rows, strict=True):
-        total[:] = offset
-        for coefficient, column in zip(coefficients, columns, strict=True):
-            if coefficient:
-                total += coefficient * column
-    return result
+def _check_reach(row: Row, reach: Iterable[int]) -> None:
+    if sum(abs(c) * max(r, 1) for c, r in zip(row[0], reach, strict=True)) + abs(row[1]) > MAX_INTEGER:
+        raise LimitError("a coordinate or a step passes the limit of 2^61", repair="Use smaller numbers.")
+
+
+def _apply(row: Row, columns: Integers) -> Integers:
+    total = np.full(columns.shape[1], row[1], np.int64)
+    for coefficient, column in zip(row[0], columns, strict=True):
+        if coefficient:
+            total += coefficient * column
+    return total
+
+
+def apply_rows(rows: Sequence[Row], columns: Integers) -> list[Integers]:
+    """Each row's form at each point, given the points as [rank, points]."""
+    reach = np.maximum(columns.max(axis=1, initial=0), -columns.min(axis=1, initial=0)).tolist()
+    for row in rows:
+        _check_reach(row, reach)
+    return [_apply(row, columns) for row in rows]
 
 
 class Points:
@@ -51,13 +65,13 @@ class Points:
 
     def __init__(self, first: Integers, lengths: Integers, order: Sequence[int]) -> None:
         self.first, self.lengths, self.order, self.axis = first, lengths, order, order[-1]
-        self._count = int(lengths.sum())
-        self._rectangular = len(lengths) > 0 and self._count == int(lengths.max()) * len(lengths)
+        self._stops = lengths.cumsum()
+        self._count = int(self._stops[-1]) if len(lengths) else 0
 
     def __len__(self) -> int:
         return self._count
 
-    @cached_property
+    @property
     def ends(self) -> Integers:
         """Both ends of every run, as [rank, 2·runs]. Every affine form has its extremes among them."""
         last = self.first.copy()
@@ -67,38 +81,46 @@ class Points:
     @cached_property
     def box(self) -> tuple[Point, Point]:
         """The least and the greatest of each coordinate. The set must not be empty."""
-        return tuple(self.ends.min(axis=1).tolist()), tuple(self.ends.max(axis=1).tolist())
+        high = self.first.max(axis=1).tolist()
+        high[self.axis] = int((self.first[self.axis] + self.lengths).max()) - 1
+        return tuple(self.first.min(axis=1).tolist()), tuple(high)
 
     def extremes(self, row: Row) -> tuple[int, int]:
         """The least and the greatest value of a form. The set must not be empty."""
-        coefficients, offset = row
-        if sum(map(bool, coefficients)) <= 1:
-            low, high = (
-                sum(c * x for c, x in zip(coefficients, end, strict=True)) + offset for end in self.box
-            )
-            return min(low, high), max(low, high)
-        values = apply_rows([row], self.ends)
-        return int(values.min()), int(values.max())
+        if sum(map(bool, row[0])) <= 1:
+            low, high = sorted(sum(map(mul, row[0], corner)) + row[1] for corner in self.box)
+            return low, high
+        _check_reach(row, self._reach)
+        starts = _apply(row, self.first)
+        stops = starts + row[0][self.axis] * (self.lengths - 1)
+        return int(min(starts.min(), stops.min())), int(max(starts.max(), stops.max()))
 
-    def apply(self, row: Row) -> Integers:
-        """A form's value at every point."""
-        starts, step = apply_rows([row], self.ends)[0, : len(self.lengths)], row[0][self.axis]
-        if self._rectangular:
-            grid: Integers = starts[:, None] + step * np.arange(self.lengths[0], dtype=np.int64)
-            return grid.ravel()
-        return ragged_range(starts, self.lengths, step)
+    @cached_property
+    def _reach(self) -> Point:
+        return tuple(max(-low, high) for low, high in zip(*self.box, strict=True))
 
-    def coordinate(self, axis: int) -> Integers:
-        """One coordinate of every point."""
-        return ragged_range(self.first[axis], self.lengths, int(axis == self.axis))
+    def apply(self, row: Row, part: slice | None = None) -> Integers:
+        """A form's value at every point, or at one of the `chunks` of the points."""
+        if not self._count:
+            return np.empty(0, np.int64)
+        _check_reach(row, self._reach)
+        first, lengths, step = self.first, self.lengths, row[0][self.axis]
+        if part and part.stop - part.start < self._count:
+            head, tail = self._stops.searchsorted([part.start, part.stop - 1], "right").tolist()
+            first, lengths = first[:, head : tail + 1].copy(), lengths[head : tail + 1].copy()
+            skipped = part.start - (self._stops[head] - lengths[0])
+            first[self.axis, 0] += skipped
+            lengths[0] -= skipped
+            lengths[-1] -= self._stops[tail] - part.stop
+        return ragged_range(_apply(row, first), lengths, step)
+
+    def coordinate(self, axis: int, part: slice | None = None) -> Integers:
+        """One coordinate of every point, or of a chunk of them."""
+        return self.apply((tuple(int(a == axis) for a in range(len(self.order))), 0), part)
 
     def coordinates(self) -> Integers:
         """Every point, as [points, rank]."""
-        return np.stack([self.coordinate(axis) for axis in range(len(self.first))], axis=1)
-
-    @cached_property
-    def _stops(self) -> Integers:
-        return self.lengths.cumsum()
+        return np.stack([self.coordinate(axis) for axis in range(len(self.order))], axis=1)
 
     def take(self, positions: Integers) -> Integers:
         """Some of the points, as [rank, positions]."""

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sure_core.model import Integers, System, unfold
+from sure_core.model import Block, Equation, Integers, Points, Row, System, unfold
+from sure_core.model.points import chunks
 from sure_core.timing.free import free_order
 from sure_core.timing.schedules import Free, Schedule
 
@@ -37,20 +38,23 @@ def clock_of(system: System, schedule: Schedule) -> Clock:
         if len(block)
     ]
     # Equations often share their points and their function.
-    times = {
-        (points, row): points.apply(row) for points, row in {(block.points, row) for block, row in timed}
-    }
-    extremes = [step for points, row in times for step in points.extremes(row)]
-    first, last = min(extremes, default=0), max(extremes, default=-1)
-    if last - first <= lattice.work + 4096:
-        steps: Integers = np.arange(first, last + 1, dtype=np.int64)
-        for shared in times.values():
-            shared -= first
-    else:
-        steps = np.sort(np.concatenate(list(times.values())))
-        steps = steps[np.append(True, steps[1:] != steps[:-1])]
-        times = {key: steps.searchsorted(shared) for key, shared in times.items()}
-    ticks = np.full(lattice.size, -1, np.int32)
+    sharing: dict[tuple[Points, Row], list[Block[Equation]]] = {}
     for block, row in timed:
-        ticks[block.ids] = times[block.points, row]
+        sharing.setdefault((block.points, row), []).append(block)
+    extremes = [step for points, row in sharing for step in points.extremes(row)]
+    first, last = min(extremes, default=0), max(extremes, default=-1)
+    if dense := last - first <= lattice.work + 4096:
+        steps: Integers = np.arange(last - first + 1, dtype=np.int64)
+    else:
+        steps = np.sort(np.concatenate([points.apply(row) for points, row in sharing]))
+        steps = steps[np.append(True, steps[1:] != steps[:-1])]
+    ticks = np.full(lattice.size, -1, np.int32)
+    for (points, row), blocks in sharing.items():
+        for part in chunks(len(points)):
+            times = points.apply(row, part)
+            shared = times - first if dense else steps.searchsorted(times)
+            for block in blocks:
+                ticks[block.ids][part] = shared
+    if dense:
+        steps += first
     return Clock(ticks, steps)

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sure_core.model import Arc, Equation, Face, InputFace, Point, System, unfold
+from sure_core.model import Arc, Equation, Face, InputFace, Integers, Point, System, unfold
 from sure_core.model.graph import arc_of
+from sure_core.model.points import chunks
 from sure_core.model.printing import face_name, value_text, vector_text
 from sure_core.timing.clock import Clock
 
@@ -75,10 +78,10 @@ def check_dependences(system: System, clock: Clock) -> DependenceViolation | Non
     count, broken = 0, []
     for block in lattice.equations:
         for tap, producers in block.producers.items():
-            early = clock.ticks.take(producers) >= clock.ticks[block.ids]
-            if found := int(np.count_nonzero(early)):
+            early = partial(_too_early, clock.ticks, clock.ticks[block.ids], producers)
+            if found := sum(int(np.count_nonzero(early(part))) for part in chunks(len(block))):
                 count += found
-                first = int(early.argmax())
+                first = int(early(slice(None)).argmax())
                 arc = arc_of(system, block.definition.variable, tap)
                 broken.append((block.definition, arc, block.start + first, int(producers[first])))
     if not broken:
@@ -94,3 +97,7 @@ def check_dependences(system: System, clock: Clock) -> DependenceViolation | Non
     )
     arcs = tuple(dict.fromkeys(arc for _, arc, _, _ in broken))
     return DependenceViolation(equation, arc, point, source, count, arcs, reason)
+
+
+def _too_early(ticks: Integers, own: Integers, producers: Integers, part: slice) -> NDArray[np.bool_]:
+    return np.less_equal(own[part], ticks.take(producers[part]))

@@ -10,6 +10,7 @@ import numpy as np
 from sure_core.errors import RefusedError, SpecError
 from sure_core.model import Integers, System, Table, unfold
 from sure_core.model.display import Tabular
+from sure_core.model.points import chunks
 from sure_core.model.printing import value_text
 from sure_core.timing.clock import Clock, clock_of
 from sure_core.timing.free import reject_cycles
@@ -75,16 +76,22 @@ class Report(Tabular):
         lattice, ticks = unfold(self.system), self.clock.ticks
         expiry = ticks.copy()
         for block in lattice.equations:
-            after = ticks[block.ids] + 1
-            for producers in block.producers.values():
-                np.maximum.at(expiry, producers, after)
+            for part in chunks(len(block)):
+                after = ticks[block.ids][part] + 1
+                for producers in block.producers.values():
+                    np.maximum.at(expiry, producers[part], after)
         return expiry[: self.work]
 
     def _count_live(self, ids: slice) -> Integers:
-        length = len(self.steps)
-        change = np.bincount(self.clock.ticks[ids], minlength=length)
-        change -= np.bincount(self.expiry[ids], minlength=length)[:length]
-        return change.cumsum(dtype=np.int64)
+        change, births, expiries = (
+            np.zeros(len(self.steps) + 1, np.int32),
+            self.clock.ticks[ids],
+            self.expiry[ids],
+        )
+        for part in chunks(len(births)):
+            np.add.at(change, births[part], np.int32(1))
+            np.subtract.at(change, expiries[part], np.int32(1))
+        return np.cumsum(change, out=change, dtype=np.int32)[:-1]
 
     @cached_property
     def live_by_variable(self) -> dict[str, Integers]:
@@ -93,7 +100,7 @@ class Report(Tabular):
 
     @cached_property
     def _totals(self) -> tuple[Integers, dict[str, int]]:
-        total, peaks = np.zeros(len(self.steps), np.int64), {}
+        total, peaks = np.zeros(len(self.steps), np.int32), {}
         for variable, ids in unfold(self.system).variables.items():
             live = self._count_live(ids)
             total += live

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -12,11 +14,13 @@ from numpy.typing import NDArray
 
 from sure_core.model import Block, Equation, Integers, Lattice, System, Tap, unfold
 from sure_core.model.graph import arc_of
-from sure_core.model.points import apply_rows
+from sure_core.model.points import CHUNK, apply_rows, chunks
 from sure_core.model.polyhedra import inequalities
 from sure_core.model.system import once_per_system
 
 __all__ = ["Chains", "Parallel", "Stage", "Tangle", "accumulate", "stages"]
+
+_LEAST_WIDTH = 1024  # lines in a bundle, where there are that many
 
 
 @dataclass(frozen=True)
@@ -30,12 +34,13 @@ class Parallel:
 class Chains:
     """An equation that reads itself through one uniform tap, so its points form separate straight lines.
 
-    Each bundle holds the lines of one length, as [place along the line, line] positions in the block.
+    A bundle is a stretch of several lines: how far along them it starts, and its positions in the block
+    as [place, line]. A line's stretches come in order.
     """
 
     block: Block[Equation]
     tap: Tap
-    bundles: tuple[Integers, ...]
+    bundles: tuple[tuple[int, Integers], ...]
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,7 @@ def stages(system: System) -> tuple[Stage, ...]:
 
 
 def _within(ids: Integers, block: Block[Equation]) -> NDArray[np.bool_]:
-    return np.logical_and(ids >= block.start, ids < block.ids.stop)
+    return np.greater_equal(ids, block.start) & np.less(ids, block.ids.stop)
 
 
 def _components(successors: Sequence[Sequence[int]]) -> Iterator[list[int]]:
@@ -115,18 +120,23 @@ def _components(successors: Sequence[Sequence[int]]) -> Iterator[list[int]]:
 
 def _bundles(
     system: System, lattice: Lattice, block: Block[Equation], tap: Tap, theta: Sequence[int]
-) -> Iterator[Integers]:
+) -> Iterator[tuple[int, Integers]]:
     """Follow θ from each point that starts a line, as far as the first bound in its way."""
-    heads = np.flatnonzero(~_within(block.producers[tap], block))
-    starts = block.points.take(heads)
-    lengths = np.full(len(heads), len(block), np.int64)
-    for row in inequalities(system, system.domain + block.definition.domain):
-        if (slope := sum(c * t for c, t in zip(row[0], theta, strict=True))) < 0:
-            np.minimum(lengths, apply_rows([row], starts)[0] // -slope + 1, out=lengths)
     directory = lattice.directories[tap.variable]
-    keys = apply_rows([directory.key], starts)[0]
-    stride = sum(s * t for s, t in zip(directory.key[0], theta, strict=True))
-    order = lengths.argsort(kind="stable")
-    for lines in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
-        along = stride * np.arange(lengths[lines[0]], dtype=np.int64)
-        yield directory.ids(along[:, None] + keys[lines]) - block.start
+    stride = sum(map(mul, directory.key[0], theta))
+    bounds = inequalities(system, system.domain + block.definition.domain)
+    walls = [(row, slope) for row in bounds if (slope := -sum(map(mul, row[0], theta))) > 0]
+    every_head = np.flatnonzero(~_within(block.producers[tap], block))
+    for heads in (every_head[part] for part in chunks(len(every_head))):
+        keys, *slacks = apply_rows([directory.key, *(row for row, _ in walls)], block.points.take(heads))
+        lengths = 1 + reduce(
+            np.minimum, [slack // slope for slack, (_, slope) in zip(slacks, walls, strict=True)]
+        )
+        order = lengths.argsort(kind="stable")
+        for lines in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
+            length = int(lengths[lines[0]])
+            for across in chunks(len(lines), max(_LEAST_WIDTH, CHUNK // length)):
+                starts = keys.take(lines[across])
+                for along in chunks(length, CHUNK // len(starts)):
+                    places = np.arange(along.start, along.stop, dtype=np.int64)[:, None]
+                    yield along.start, directory.ids(stride * places + starts) - block.start
