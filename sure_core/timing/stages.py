@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -70,13 +71,15 @@ def stages(system: System) -> tuple[Stage, ...]:
     pieces: dict[str, list[int]] = {}
     for number, block in enumerate(blocks):
         pieces.setdefault(block.definition.variable, []).append(number)
+
+    def pieces_read(variable: str, ids: Integers) -> list[int]:
+        own = pieces.get(variable, [])
+        first = bisect_right(own, ids.min(), key=lambda piece: blocks[piece].ids.stop)
+        last = bisect_right(own, ids.max(), key=lambda piece: blocks[piece].start)
+        return [piece for piece in own[first:last] if _within(ids, blocks[piece]).any()]
+
     reads = [
-        [
-            (piece, tap)
-            for tap, ids in block.producers.items()
-            for piece in pieces.get(tap.variable, [])
-            if _within(ids, blocks[piece]).any()
-        ]
+        [(piece, tap) for tap, ids in block.producers.items() for piece in pieces_read(tap.variable, ids)]
         for block in blocks
     ]
     found: list[Stage] = []

@@ -1,0 +1,1 @@
+"""Speed, measured. Run `python -m benchmarks`, or name some sections after it."""

@@ -1,0 +1,33 @@
+"""The rest of the command: reading data, the exports, eviction and a huge τ."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.measure import Row, cpu_seconds, python, sure
+from sure_core import load
+from sure_core.catalog import source
+
+
+def rows() -> Iterator[Row]:
+    yield "import sure_core", str(python("-c", "import sure_core")), ""
+    yield "import load, analyse and run", str(python("-c", "from sure_core import analyse, load, run")), ""
+    with TemporaryDirectory() as folder:
+        spec = Path(folder, "data.sure")
+        numbers = ", ".join(map(str, np.random.default_rng(1).normal(size=10**6).tolist()))
+        spec.write_text(f"{source('scal')}data Alpha = 2;\ndata X = {{{numbers}}};\n", encoding="utf-8")
+        yield "parse 10⁶ numbers of 17 digits", f"{cpu_seconds(lambda: load(spec)):.2f} s", "1 s"
+        cube, lanes = ["matmul", "-DN=100", "--quiet"], ["axpy", "-DN=1000000"]
+        cases = {
+            "axpy, N = 10⁶, random data, --json": [*lanes, "--random", 1, "--json"],
+            "axpy, N = 10⁶, random data, as text": [*lanes, "--random", 1],
+            "axpy, N = 10⁶, --evict": [*lanes, "--tau", "1,1", "--quiet", "--evict"],
+            "matmul, N = 100, --evict": [*cube, "--tau", "1,1,1", "--evict"],
+            "matmul, N = 100, --emit-schedule": [*cube, "--emit-schedule", Path(folder, "schedule.json")],
+            "matmul, N = 100, τ = (1,1,1)": [*cube, "--tau", "1,1,1"],
+            "matmul, N = 100, τ = (10¹²,10⁶,1)": [*cube, "--tau", f"{10**12},{10**6},1"],
+        }
+        for case, arguments in cases.items():
+            yield case, str(sure(*arguments, repeats=2)), ""

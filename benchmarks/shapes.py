@@ -1,0 +1,48 @@
+"""Throughput and memory past start-up, on systems of many shapes."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.engine import defines, label
+from benchmarks.measure import Row, sure
+from sure_core import load
+from sure_core.model import count_values
+
+THIN = {"logistic", "oscillator", "iamax", "lu_neighbor"}  # no scan fits these
+CATALOG = {"dot": {"N": 3 * 10**6}, "edit_distance": {"N": 1000}, "gauss_seidel": {"N": 128, "K": 64}}
+# Public files whose random inputs stay finite at a larger size.
+PUBLIC = {
+    "asum": {"N": 1_500_000},
+    "eig_qr": {"N": 340},
+    "gemv": {"M": 700, "N": 700},
+    "iamax": {"N": 250_000},
+    "lstsq": {"M": 300, "N": 100},
+    "lu_neighbor": {"N": 100_000},
+    "qr": {"M": 150, "N": 100},
+    "rot": {"N": 250_000},
+    "syr2": {"N": 700},
+    "trmm": {"M": 120, "N": 100},
+}
+
+
+def rows() -> Iterator[Row]:
+    cases: dict[Path, dict[str, int]] = {
+        path: {} for path in sorted(Path(__file__).parent.glob("specs/*.sure"))
+    }
+    cases |= {Path(name): sizes for name, sizes in CATALOG.items()}
+    if folder := os.environ.get("SURE_CONFORMANCE"):
+        cases |= {Path(folder, f"{name}.sure"): sizes for name, sizes in PUBLIC.items()}
+    start_up = sure("axpy", "--quiet")
+    for path, sizes in cases.items():
+        values = count_values(load(str(path), **sizes))
+        data = ["--random", 1] if path.suffix else []
+        used = sure(path, *defines(sizes), *data, "--quiet", repeats=2)
+        rate = values / (used.seconds - start_up.seconds) / 1e6
+        memory = (used.megabytes - start_up.megabytes) * 1e6 / values
+        case = f"{label(path.stem, sizes).rstrip(', ')} ({values / 1e6:.1f} M values)"
+        yield (
+            case,
+            f"{rate:.1f} M values/s, {memory:.0f} B/value",
+            "0.2 M/s" if path.stem in THIN else "5 M/s, 60 B",
+        )
