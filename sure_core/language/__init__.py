@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from sure_core.errors import SpecError
-from sure_core.language.source import Source, check_file_size
+from sure_core.language.source import Source, check_file_size, position_in
 from sure_core.language.statements import build_system
 from sure_core.model import System
 from sure_core.model.limits import MAX_FILE_BYTES
@@ -26,13 +26,14 @@ def parse_file(path: str | PathLike[str]) -> System:
     path = Path(path)
     try:
         check_file_size(path.stat().st_size, str(path))
-        with path.open(encoding="utf-8-sig") as stream:
-            text = stream.read(MAX_FILE_BYTES + 1)  # a pipe has no size to check beforehand
+        with path.open("rb") as stream:
+            # A pipe has no size to check beforehand.
+            text = stream.read(MAX_FILE_BYTES + 1).decode("utf-8-sig")
     except OSError as error:
         raise SpecError(f"cannot read {path}: {error.strerror}", repair="Check the path.") from None
     except UnicodeDecodeError as error:
-        before = error.object[: error.start].decode()
-        source = Source("", str(path))
-        source.text = before
-        raise source.fault(len(before), "this is not UTF-8 text", "Save the file as UTF-8.") from None
+        cause = f"this is not UTF-8 text: it holds the byte {error.object[error.start]:#04x}"
+        shown = error.object.decode(errors="replace")
+        place = position_in(str(path), shown, len(error.object[: error.start].decode()))
+        raise SpecError(cause, place, "Save the file as UTF-8.") from None
     return parse(text, str(path), path.stem)

@@ -7,7 +7,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from sure_core.language.source import NUMBER, Source
+from sure_core.language.source import NUMBER, Source, quoted
 from sure_core.model.limits import MAX_RANK
 
 __all__ = ["read_numbers"]
@@ -21,13 +21,11 @@ _SPACED = bytes(c if chr(c) in "0123456789.eE+-" else ord(" ") for c in range(25
 def read_numbers(source: Source, start: int, end: int) -> NDArray[np.float64]:
     """One number as a 0-d array, or braces as an array with one axis for each level."""
     good = _WELL_FORMED.match(source.code, start, end)
-    text = source.code[start : good.end() if good else start]
-    if start + len(text) < end and not (text.rstrip().endswith("}") and text.count("{") <= text.count("}")):
-        cause = f"expected a number, but found {source.found(start + len(text))}"
-        repair = "Data holds plain numbers, such as -2, 0.5 or 1e-3, with commas or spaces between them."
-        raise source.fault(start + len(text), cause, repair)
-    raw = re.sub(r"([+-])(\s+)", r"\2\1", text).encode("ascii", "replace")
+    stop = good.end() if good else start
+    raw = source.code[start:stop].encode("ascii", "replace")  # only white space can be outside ASCII
     characters, spaced = np.frombuffer(raw, np.uint8), raw.translate(_SPACED)
+    if b"- " in spaced or b"+ " in spaced:
+        spaced = re.sub(rb"([+-])( +)", rb"\2\1", spaced)
     in_number = np.frombuffer(b" " + spaced, np.uint8) != ord(" ")
     starts = in_number[1:] > in_number[:-1]
     marks = starts | (characters == ord("{")) | (characters == ord("}"))
@@ -35,13 +33,17 @@ def read_numbers(source: Source, start: int, end: int) -> NDArray[np.float64]:
 
     def offset(mask: NDArray[np.bool_], number: int) -> int:
         places = np.flatnonzero(mask)
-        return start + int(places[number]) if number < len(places) else start + len(text.rstrip())
+        return start + int(places[number]) if number < len(places) else start + len(raw.rstrip())
 
     rank = len(skeleton) - len(skeleton.lstrip(b"{"))
     if rank > MAX_RANK:
         raise source.over_limit(start, f"these braces nest {rank:,} deep", MAX_RANK, "Write one flat list.")
     shape, regular = _first_rows(skeleton, rank)
-    if skeleton != regular or start + len(text) < end:
+    if stop < end and not skeleton.startswith(regular):
+        word = re.split(r"(?<=.)[\s,}]", source.code[stop:end][:50])[0]
+        repair = "Data holds plain numbers, as in { -2, 0.5, 1e-3 }, with commas or spaces between them."
+        raise source.fault(stop, f"expected a number, but found {quoted(word)}", repair)
+    if stop < end or skeleton != regular:
         shorter = min(len(skeleton), len(regular))
         differ = np.frombuffer(skeleton, np.uint8, shorter) != np.frombuffer(regular, np.uint8, shorter)
         place = offset(marks, int(differ.argmax()) if differ.any() else shorter)

@@ -9,7 +9,7 @@ from lark import Token
 from sure_core.errors import LimitError, Position, SpecError
 from sure_core.model.limits import MAX_FILE_BYTES
 
-__all__ = ["NUMBER", "Source", "check_file_size", "quoted"]
+__all__ = ["NUMBER", "Source", "check_file_size", "position_in", "quoted"]
 
 NUMBER = r"(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?"
 _COMMENT = re.compile(r"/(?:/[^\n]*|\*.*?(?:\*/|(?P<unclosed>\Z)))", re.DOTALL)
@@ -19,6 +19,11 @@ _WORD = re.compile(r"[\w.]{1,41}|.", re.DOTALL)
 def quoted(word: str) -> str:
     """A word as a message shows it: short, and with no control character."""
     return repr(word[:40] + "…" * (len(word) > 40))
+
+
+def position_in(file: str, text: str, offset: int) -> Position:
+    """The line and column of an offset."""
+    return Position(file, text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset), text)
 
 
 def check_file_size(size: int, file: str) -> None:
@@ -47,8 +52,7 @@ class Source:
         """The position of a token, or of an offset in the text."""
         if isinstance(place, Token):
             return Position(self.file, place.line or 1, place.column or 1, self.text)
-        line = self.text.count("\n", 0, place) + 1
-        return Position(self.file, line, place - self.text.rfind("\n", 0, place), self.text)
+        return position_in(self.file, self.text, place)
 
     def found(self, offset: int) -> str:
         """What stands at an offset, for a message."""

@@ -12,7 +12,7 @@ from sure_core.errors import nearest
 from sure_core.language.data import read_numbers
 from sure_core.language.scope import Scope, counted
 from sure_core.language.source import Source, quoted
-from sure_core.language.syntax import KEYWORDS, Node, read_statements
+from sure_core.language.syntax import FORMS, Node, read_statements
 from sure_core.model import Data, Domain, Equation, InputFace, OutputFace, Parameter, System, Tap, Tensor
 from sure_core.model.expressions import FUNCTIONS, walk
 from sure_core.model.limits import MAX_RANK
@@ -20,13 +20,6 @@ from sure_core.model.limits import MAX_RANK
 __all__ = ["build_system"]
 
 _Region = tuple[Sequence[Node], Sequence[Any]]
-_FORMS = {
-    "system": "system ((i,j) | 0 <= i,j < N) { … }",
-    "input": "input X[N] ((i,j) | 0 <= i < N, j = -1) : x(i,j) = X[i];",
-    "output": "output R[N] ((i,j) | 0 <= i < N, j = N-1) : R[i] = x(i,j);",
-    "tau": "tau = [1, 1];",
-    "data": "data X = { 1, 2, 3 };",
-}
 
 
 def build_system(source: Source, name: str) -> System:
@@ -75,16 +68,16 @@ class _Builder(Scope):
         for shape, parts in read_statements(self.source):
             word, fitting = parts[0], ["input", "output"] if shape == "face" else [shape]
             if shape != "parameter" and word not in fitting:
-                if word not in KEYWORDS:
+                if word not in FORMS:
                     raise self.unknown(word, "keyword", fitting)
                 cause = f"this is not the form of the {word} statement"
-                raise self.source.fault(word, cause, f"Write it as in {_FORMS[word]}")
+                raise self.source.fault(word, cause, f"Write it as in {FORMS[word]}")
             same = found[shape if shape == "parameter" else str(word)]
             if same and shape in ("system", "tau"):
                 self._once({word: same[0][0]}, word, "the statement")
             same.append(parts)
         if not found["system"]:
-            raise self.source.fault(0, "there is no system statement", f"Add one, as in {_FORMS['system']}")
+            raise self.source.fault(0, "there is no system statement", f"Add one, as in {FORMS['system']}")
         return found
 
     def _once(self, seen: dict[str, Token], name: Token, what: str) -> None:
@@ -176,7 +169,7 @@ class _Builder(Scope):
         body: Node,
     ) -> OutputFace:
         if head is None:
-            repair = f"Write it as in {_FORMS['output']}"
+            repair = f"Write it as in {FORMS['output']}"
             raise self.source.fault(keyword, "an output face must declare its tensor", repair)
         tensor, domain = self._declare(head, written), self._region(region)
         if target.kind != "element" or target.token != tensor.name:

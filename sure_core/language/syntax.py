@@ -5,16 +5,24 @@ from __future__ import annotations
 from functools import cache
 from typing import Any, NamedTuple
 
+import numpy as np
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
 
-from sure_core.errors import SpecError, nearest
+from sure_core.errors import SpecError
 from sure_core.language.source import Source
 from sure_core.model.expressions import FUNCTIONS
 from sure_core.model.limits import MAX_NESTING
 
-__all__ = ["KEYWORDS", "Node", "read_statements", "too_deep"]
+__all__ = ["FORMS", "Node", "read_statements", "too_deep"]
 
-KEYWORDS = ("system", "input", "output", "tau", "data")
+FORMS = {
+    "system": "system ((i,j) | 0 <= i,j < N) { … }",
+    "input": "input X[N] ((i,j) | 0 <= i < N, j = -1) : x(i,j) = X[i];",
+    "output": "output R[N] ((i,j) | 0 <= i < N, j = N-1) : R[i] = x(i,j);",
+    "tau": "tau = [1, 1];",
+    "data": "data X = { 1, 2, 3 };",
+}
+"""Each keyword, with an example of its statement."""
 
 # The grammar has no keywords. A statement is known by its shape, and its first word is checked
 # afterwards, so that `tau` can name a variable and a misspelt keyword gets a suggestion.
@@ -115,7 +123,7 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", lexer="contextual", transformer=_Nodes())
 
 
-def too_deep(source: Source, token: Token, depth: int | str) -> SpecError:
+def too_deep(source: Source, token: Token, depth: str) -> SpecError:
     """The error for an expression that nests too deeply."""
     repair = (
         "Move part of it to another variable. Each term of a long sum adds a level: bracket them in groups."
@@ -123,18 +131,29 @@ def too_deep(source: Source, token: Token, depth: int | str) -> SpecError:
     return source.over_limit(token, f"this expression nests {depth} deep", MAX_NESTING, repair)
 
 
+def _depth_around(source: Source, offset: int, reached: int) -> str:
+    """How deep the statement at an offset nests, when it is far too deep to parse."""
+    statement = source.code[source.code.rfind(";", 0, offset) + 1 :].partition(";")[0]
+    characters = np.frombuffer(statement.encode("ascii", "replace"), np.uint8)
+    turns = (characters == ord("(")).view(np.int8) - (characters == ord(")")).view(np.int8)
+    brackets = int(turns[turns != 0].cumsum(dtype=np.int32).max(initial=0))
+    return f"{brackets:,}" if brackets > MAX_NESTING else f"at least {reached:,}"
+
+
 def read_statements(source: Source) -> list[tuple[str, list[Any]]]:
     """Each statement's shape (parameter, tau, data, system or face) and its parts."""
-    parser = _parser().parse_interactive(source.code)
+    parser: Any = _parser().parse_interactive(source.code)
     stack = parser.parser_state.value_stack
     previous = None
     try:
         for token in parser.lexer_thread.lex(parser.parser_state):
             parser.feed_token(token)
             previous = token
-            pending = len(stack) > 1 and getattr(stack[-2], "depth", 0)
+            pending = getattr(stack[-2], "depth", 0) if len(stack) > 1 else 0
             if max(len(stack), pending) > _DEEPEST_MEASURED:
-                raise too_deep(source, token, f"far more than {MAX_NESTING}")
+                raise too_deep(
+                    source, token, _depth_around(source, token.start_pos, max(pending, len(stack) // 3))
+                )
         return [(str(statement.data), statement.children) for statement in parser.feed_eof(previous)]
     except UnexpectedInput as error:
         ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
@@ -155,15 +174,16 @@ def _syntax_fault(
     repair = _HINTS.get(source.code[offset : offset + 1], f"Put {expected} here.")
     if previous is None:
         return source.fault(offset, cause, repair)
-    # The statement being read starts with the last name that follows a finished one.
-    opened = [token for token in stack if isinstance(token, Token)]
-    in_system, end = "{" in opened, previous.end_pos or 0
+    opened = [str(token) for token in stack if isinstance(token, Token)]  # of the unfinished statement
+    in_system = "{" in opened
+    end = (previous.start_pos or 0) + len(previous.rstrip())
     if "';'" in words and (offset == len(source.code) or "\n" in source.code[end:offset]):
         return source.fault(end, cause, "End the statement with ';'.")
-    if in_system and (offset == len(source.code) or set(opened[opened.index("{") + 1 :][:1]) & {*KEYWORDS}):
+    if in_system and (offset == len(source.code) or set(opened[opened.index("{") + 1 :][:1]) & {*FORMS}):
         repair = "Close the system's equations with '}' first."
-    elif not in_system and len(opened) == 2 and previous == "(" and opened[0] not in KEYWORDS:
-        repair = "An equation belongs between the braces of the system."
-    elif previous.type == "NAME" and len(opened) == 1 and previous not in KEYWORDS:
-        repair = f"{repair} {nearest(previous, KEYWORDS)}"
+    elif opened and not in_system:
+        if opened[0] in FORMS:
+            repair += f" The statement's form is {FORMS[opened[0]]}"
+        elif opened[1:] == ["("]:
+            repair = "An equation belongs between the braces of the system."
     return source.fault(offset if offset < len(source.code) else end, cause, repair)
