@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sure_core.catalog import basic, meshes, tiles
+from sure_core.catalog import basic, meshes, stationary, tiles
 from sure_core.catalog.kernel import Kernel
 from sure_core.errors import SpecError, nearest
 from sure_core.language import parse, parse_file
@@ -20,6 +20,7 @@ __all__ = ["KERNELS", "Kernel", "load", "source"]
 _FAMILIES = [
     basic,
     meshes,
+    stationary,
     tiles,
 ]
 KERNELS: dict[str, Kernel] = {kernel.name: kernel for family in _FAMILIES for kernel in family.KERNELS}
