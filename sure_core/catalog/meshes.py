@@ -20,6 +20,13 @@ def _mesh(top: ArrayLike, left: ArrayLike, size: int, reach: int) -> Tensors:
     return {"R": u[-1, reach:]}
 
 
+def _smoothing(X: ArrayLike, N: int, K: int) -> Tensors:
+    rod = np.append(0.0, X)
+    for _, j in product(range(K), range(1, N)):
+        rod[j] = (rod[j - 1] + rod[j + 1]) / 2
+    return {"R": rod[1:]}
+
+
 def _zigzag(A: ArrayLike, B: ArrayLike, N: int) -> Tensors:
     a, b = np.zeros((2, N + 1, N + 1, N + 1))  # the last place on each axis is the halo
     a[-1, :N, :N], b[:N, -1, :N] = A, B
@@ -42,6 +49,12 @@ KERNELS = [
         "the mesh with a reach of two, where the free schedule beats every τ",
         lambda N: {"T": 16 * counting(2, N), "L": np.zeros((N, 2))},
         lambda T, L, N: _mesh(T, L, N, reach=2),
+    ),
+    Kernel(
+        "smoothing",
+        "sweeps that smooth a rod in place, with a slanted cone of legal τ",
+        lambda N, K: {"X": 64 * (counting(N) % 2)},
+        _smoothing,
     ),
     Kernel(
         "zigzag",
