@@ -9,6 +9,9 @@ _EXPORTS = {
     "scene": ["Scene", "Axis", "Dots", "Lines", "Polygons", "Labels", "Panels", "side_by_side"],
     "shapes": ["between", "boxes", "bars", "curve"],
     "explorer": ["Explorer", "View", "slider", "choice", "switch"],
+    "cone": ["draw_cone", "draw_timetable", "explore_cone"],
+    "tiles": ["draw_trace", "explore_tile"],
+    "rounding": ["explore_rounding"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 
