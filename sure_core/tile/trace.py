@@ -28,6 +28,8 @@ class Lanes(NamedTuple):
 class Trace:
     """A sequence of `Instruction`, worked out when first asked for. It prints as a table."""
 
+    HEADER = "#", "mode", "from", "repeats", "strides", "mask"
+
     def __init__(self, dst: Layout, src0: Layout, scalar: np.floating[Any], target: str, rounding: str):
         self.dst, self.src0, self.scalar, self.target, self.rounding = dst, src0, scalar, target, rounding
 
@@ -102,19 +104,18 @@ class Trace:
             np.add.at(counts.reshape(-1), lanes.dst[lanes.enabled], 1)
         return counts
 
+    def rows(self) -> list[tuple[object, ...]]:
+        """A row under `HEADER` for each instruction. A long trace keeps only its two ends."""
+        rows: list[tuple[object, ...]] = [
+            (number, mode, str(divmod(starts[0], self.dst.columns)), repeats, "{}/{}".format(*strides), mask)
+            for number, (mode, starts, repeats, strides, mask) in enumerate(self, 1)
+        ]
+        if len(rows) > _LINES_SHOWN:
+            rows[_LINES_SHOWN // 2 : 1 - _LINES_SHOWN // 2] = [("...", "", "", "", "", "")]
+        return rows
+
     def __repr__(self) -> str:
         line = "{:>5}  {:<10}{:<12}{:>7}{:>9}{:>7}".format
         lines = [f"Route {self.route}: {self.reason}"]
         lines += [f"Corrected: {self.corrected}"] if self.corrected else []
-        lines.append(line("#", "mode", "from", "repeats", "strides", "mask"))
-        numbers: list[int | None] = [*range(len(self))]
-        if len(self) > _LINES_SHOWN:
-            numbers[_LINES_SHOWN // 2 : 1 - _LINES_SHOWN // 2] = [None]
-        for number in numbers:
-            if number is None:
-                lines.append("  ...")
-                continue
-            mode, starts, repeats, strides, mask = self[number]
-            corner = str(divmod(starts[0], self.dst.columns))
-            lines.append(line(number + 1, mode, corner, repeats, f"{strides[0]}/{strides[1]}", mask))
-        return "\n".join(lines)
+        return "\n".join(lines + [line(*row).rstrip() for row in [self.HEADER, *self.rows()]])

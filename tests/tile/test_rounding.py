@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sure_core import load, run
+from sure_core import RunError, load, run
 from sure_core.tile import Tile, taxpy
 
 HALF, FLOAT = np.float16, np.float32
@@ -174,3 +174,29 @@ def test_the_recurrence_has_the_bits_of_the_twice_rounded_model(kind):
         flowed = run(load("taxpy", M=7, N=48), Alpha=a, X=x, Y=y, numbers=kind.__name__)["R"].ravel()
         assert bits(flowed) == bits(model(a, x.ravel(), y.ravel(), rounding="twice"))
         assert bits(flowed) != bits(model(a, x.ravel(), y.ravel(), rounding="fused"))
+
+
+@pytest.mark.parametrize("kind", [HALF, FLOAT])
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(data=st.data())
+def test_the_recurrence_agrees_on_any_finite_numbers_or_reports_the_overflow(kind, data):
+    number = st.floats(width=8 * kind().itemsize, allow_nan=False, allow_infinity=False)
+    a, x, y = kind(data.draw(st.tuples(number, number, number)))[:, None]
+    expected = model(a[0], x, y, rounding="twice")
+
+    def flowed():
+        return run(load("taxpy", M=1, N=1), Alpha=a, X=[x], Y=[y], numbers=kind.__name__)["R"][0]
+
+    if np.isfinite(expected):
+        assert bits(flowed()) == bits(expected)
+    else:
+        with pytest.raises(RunError, match="inf although every input is finite"):
+            flowed()
+
+
+@pytest.mark.parametrize(("kind", "a"), [(HALF, 0.001), (FLOAT, 1e-30)])
+def test_the_recurrence_agrees_when_products_underflow(kind, a):
+    x = (np.arange(-32, 32) * float(np.finfo(kind).smallest_subnormal) / a / 4).astype(kind)
+    y = np.full(64, -0.0, kind)
+    flowed = run(load("taxpy", M=1, N=64), Alpha=a, X=[x], Y=[y], numbers=kind.__name__)["R"][0]
+    assert bits(flowed) == bits(model(a, x, y, rounding="twice"))
