@@ -20,7 +20,7 @@ def _mesh(top: ArrayLike, left: ArrayLike, size: int, reach: int) -> Tensors:
     return {"R": u[-1, reach:]}
 
 
-def _smoothing(X: ArrayLike, N: int, K: int) -> Tensors:
+def _rod(X: ArrayLike, N: int, K: int) -> Tensors:
     rod = np.append(0.0, X)
     for _, j in product(range(K), range(1, N)):
         rod[j] = (rod[j - 1] + rod[j + 1]) / 2
@@ -51,10 +51,10 @@ KERNELS = [
         lambda T, L, N: _mesh(T, L, N, reach=2),
     ),
     Kernel(
-        "smoothing",
+        "rod",
         "sweeps that smooth a rod in place, with a slanted cone of legal τ",
         lambda N, K: {"X": 64 * (counting(N) % 2)},
-        _smoothing,
+        _rod,
     ),
     Kernel(
         "zigzag",
