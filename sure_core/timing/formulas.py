@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -23,6 +24,7 @@ __all__ = ["ClosedForm", "ClosedForms", "closed_forms"]
 
 _PERIODS, _STARTS = (1, 2, 3, 4), (1, 2, 3, 4, 6, 9)
 _MOST_SIZES, _MOST_VALUES, _MOST_VALUES_IN_ALL = 400, 10**6, 2 * 10**7
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 Measure = Callable[[Point], int | None]
 
@@ -45,8 +47,14 @@ class ClosedForm:
 
     def __str__(self) -> str:
         if isinstance(self.formula, sympy.Piecewise):
-            return "; ".join(f"{piece} if {_residues(when)}" for piece, when in self.formula.args)
-        return "none found" if self.formula is None else str(self.formula)
+            return "; ".join(f"{_plain(piece)} if {_residues(when)}" for piece, when in self.formula.args)
+        return "none found" if self.formula is None else _plain(self.formula)
+
+
+def _plain(formula: Any) -> str:
+    """`3N² − 2K·N`, where SymPy prints `3*N**2 - 2*K*N`."""
+    text = re.sub(r"\*\*([0-9]+)", lambda power: power[1].translate(_SUPERSCRIPTS), str(formula))
+    return re.sub(r"(\b[0-9]+)\*|\*(?=\()", r"\1", text).replace("*", "·").replace("-", "−")
 
 
 def _residues(condition: Any) -> str:

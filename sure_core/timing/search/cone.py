@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from sure_core.model import Affine, Arc, InputFace, Point, System, Table, unfold
@@ -34,12 +35,12 @@ class Cone(Tabular):
     def proof(self) -> Proof:
         """Conditions that contradict each other, or none if the cone holds a τ.
 
-        The proof blames the most stubborn cause: a variable's dependences on itself, which no offset
-        between variables can cure; then any dependences; and only then the faces.
+        The proof blames the most stubborn cause: one variable's dependences on itself; then those of
+        several, which no offsets between variables can cure; then any; and only then the faces.
         """
         arcs = [(c, c.source) for c in self.conditions if isinstance(c.source, Arc)]
-        own = [condition for condition, arc in arcs if arc.producer == arc.consumer]
-        for suspects in own, [condition for condition, _ in arcs], self.conditions:
+        own = [[c for c, arc in arcs if arc.producer == arc.consumer == v] for v in self.system.variables]
+        for suspects in *own, [*chain(*own)], [condition for condition, _ in arcs], self.conditions:
             distinct = _by_direction(suspects)
             pairs = ([c, distinct[back]] for v, c in distinct.items() if (back := _reversed(v)) in distinct)
             few = next(pairs, list(distinct.values()))
