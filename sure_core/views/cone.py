@@ -19,12 +19,13 @@ from sure_core.timing.search.corners import outline
 from sure_core.timing.search.simplex import primitive
 from sure_core.views.explorer import Explorer, View, choice, slider, switch
 from sure_core.views.scene import Axis, Dots, Labels, Layer, Lines, Polygons, Scene
-from sure_core.views.shapes import Reals, between, boxes
+from sure_core.views.shapes import Reals, between, boxes, curve
 
 __all__ = ["draw_cone", "draw_timetable", "explore_cone"]
 
 _REACH = 4  # the largest |τ| on show
 _EDGE = _REACH + 0.6
+_TURN = np.linspace(0, 2 * np.pi, 33)
 
 
 def _require_plane(system: System) -> None:
@@ -76,7 +77,8 @@ def draw_cone(system: System, tau: Sequence[int] | None = None, title: str = "",
         Labels(taus[legal], latency.tolist(), bold=True),
     ]
     if tau is not None:
-        layers.append(Dots([tau], colour="good" if tau in cone else "bad", size=13, hollow=True))
+        ring = np.add(tau, 0.45 * curve(np.cos(_TURN), np.sin(_TURN)))
+        layers.append(Lines(ring, colour="good" if tau in cone else "bad", size=2.5))
     walls = " and ".join(map(cone.inequality_text, cone.walls))
     region = f"no τ meets {walls}" if cone.proof else f"the legal τ have {walls or 'no bounds'}"
     across, up = (Axis(f"τ{index}", limits=(-_EDGE, _EDGE), whole=True) for index in system.indices)
@@ -102,16 +104,19 @@ def draw_timetable(report: Report, title: str = "") -> Scene:
         if source < lattice.work and times[source] >= times[reader]
     ]
     sources, readers = where[np.array(early, np.int64).reshape(-1, 2).T]
+    squares = boxes(points - 0.45, points + 0.45)
     layers = [
-        Polygons(boxes(points - 0.44, points + 0.44), colour="front", fill=0.1),
-        Polygons(boxes(points - 0.44, points + 0.44), colour="front", fill=0.4, shows=(steps, steps)),
+        Polygons(boxes(points - 0.6, points + 0.6), colour="paper"),  # hides the chart's grid
+        Polygons(squares, colour="front", fill=0.1),
+        Polygons(squares, colour="front", fill=0.35, shows=(steps, steps)),
         Lines(between(sources, readers, trim=0.3), name="read too early", colour="bad", arrow=True),
         Labels(points, [str(step).replace("-", "−") for step in steps.tolist()]),
     ]
-    low, high = lattice.domain.ends.min(axis=1) - 0.6, lattice.domain.ends.max(axis=1) + 0.6
+    low, high = lattice.domain.ends.min(axis=1) - 0.65, lattice.domain.ends.max(axis=1) + 0.65
     across, up = (Axis(name, limits=(low[k], high[k]), whole=True) for k, name in enumerate(system.indices))
     alt = f"The step of each point under {report.schedule}: {report.latency} steps, {len(early)} early reads."
-    return Scene(layers, alt, title=title, axes=(across, up), square=True, height=330)
+    middle = int(np.sort(steps)[len(steps) // 2]) if len(steps) else None
+    return Scene(layers, alt, title=title, axes=(across, up), square=True, step=middle, height=330)
 
 
 def explore_cone(subjects: Mapping[str, str | System], tau: Sequence[int], N: int = 6) -> Explorer:
@@ -122,7 +127,7 @@ def explore_cone(subjects: Mapping[str, str | System], tau: Sequence[int], N: in
     def at_size(label: str, size: int, flux: bool) -> tuple[System, dict[str, object]]:
         system = systems[label].with_parameters(N=size)
         best = search_linear(system, flux=flux)
-        shortest = f"{vector_text(best.tau)}, latency {best.latency}" if best.tau else "none"
+        shortest = f"{vector_text(best.tau)} in {best.latency} steps" if best.tau else "none"
         return system, {"shortest τ": shortest, "free latency": analyse(system).latency}
 
     def show(system: str, N: int, tau_i: int, tau_j: int, flux: bool) -> View:
