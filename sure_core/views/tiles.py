@@ -92,7 +92,7 @@ def draw_trace(trace: Trace, step: int | None = None, title: str = "") -> Scene:
     return Scene(
         layers,
         f"A {tile.rows} by {tile.columns} tile. Its {m} by {n} valid region is covered by {trace.repeats} "
-        f"repeats in {len(trace)} instructions: {trace.reason}.",
+        f"repeats: {trace.reason}.",
         title=title,
         axes=(
             Axis("column", limits=(0, right), ticks=across),

@@ -113,7 +113,9 @@ def test_the_buffer_may_be_filled_exactly(target, rows):
 def test_one_tile_may_be_both_operands_and_is_counted_once(rounding):
     y = np.arange(2 * 16384, dtype=FLOAT).reshape(2, -1)
     tile, again = Tile(y.copy()), Tile(y.copy())
-    replay(taxpy(tile, Tile(tile.data), 2, rounding=rounding).trace, again, again)
+    trace = taxpy(tile, Tile(tile.data), 2, rounding=rounding).trace
+    replay(trace, again, again)
+    assert trace.route == "S4" and trace.corrected  # two separate tiles of this shape would not fit
     assert np.array_equal(tile.data, 3 * y)
     assert np.array_equal(again.data, 3 * y)
 

@@ -28,6 +28,10 @@ def cells(scene, name, step):
     )
 
 
+def curves_of(view):
+    return {layer.name: layer.points[:, 1] for scene in view.scenes for layer in scene.layers}
+
+
 def trace_of(shape, valid):
     tile = Tile(np.zeros(shape, np.float32), valid)
     return taxpy(tile, tile, 1).trace
@@ -94,7 +98,7 @@ def test_bad_requests_to_draw():
 
 def test_the_error_curves_agree_with_fractions():
     view = moved(explore_rounding(), K=5, alpha="0.7", start="16", data="positive")
-    curves = {layer.name: layer.points[:, 1] for scene in view.scenes for layer in scene.layers}
+    curves = curves_of(view)
     a, xs = np.float16(0.7), np.random.default_rng(0).random((6, 256))[1:].astype(np.float16)
     fractions = np.vectorize(lambda value: Fraction(float(value)))
     ways = {
@@ -116,7 +120,9 @@ def test_widening_wins_at_every_setting_and_no_curve_leaves_the_top_of_its_chart
     menus = [explorer.controls[name].options for name in ("alpha", "start", "data")]
     for count, alpha, start, data in product([2, 300], *menus):
         explorer.restore({"K": count, "alpha": alpha, "start": start, "data": data})
-        errors = {name: float(error) for name, error in explorer.view.figures.items()}
-        assert 1000 * errors["float ← half"] < min(errors["half, twice"], errors["half, fused"])
+        errors = {name: errors[1:] for name, errors in curves_of(explorer.view).items()}  # K starts at 2
+        assert (
+            1000 * errors["float ← half"] < np.minimum(errors["half, twice"], errors["half, fused"])
+        ).all()
         for scene in explorer.view.scenes:
             assert all(layer.points[:, 1].max() < scene.axes[1].limits[1] for layer in scene.layers)
