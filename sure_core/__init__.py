@@ -20,6 +20,8 @@ _EXPORTS = {
     "timing.search": ["legal_cone", "search_linear", "search_affine"],
     "timing.formulas": ["closed_forms"],
     "execution": ["run", "evaluate", "evict"],
+    "systolic": ["map_to_cells", "design_space"],
+    "transforms": ["pipeline", "split_reduction", "rewrite_tap", "uniformize", "check_equivalence"],
     "catalog": ["load"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}

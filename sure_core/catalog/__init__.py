@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sure_core.catalog import basic, meshes, stationary, tiles
+from sure_core.catalog import basic, filters, meshes, stationary, tiles
 from sure_core.catalog.kernel import Kernel
 from sure_core.errors import SpecError, nearest
 from sure_core.language import parse, parse_file
@@ -19,6 +19,7 @@ __all__ = ["KERNELS", "Kernel", "load", "source"]
 
 _FAMILIES = [
     basic,
+    filters,
     meshes,
     stationary,
     tiles,

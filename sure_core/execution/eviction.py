@@ -15,7 +15,7 @@ from sure_core.execution.outputs import Outputs, collect_outputs
 from sure_core.model import Block, Equation, Integers, System, unfold
 from sure_core.timing import Report, ScheduleLike, analyse
 
-__all__ = ["Eviction", "evict", "run_evicting"]
+__all__ = ["Eviction", "evict", "run_evicting", "share_storage"]
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def evict(
 def run_evicting(report: Report, arithmetic: Arithmetic) -> Eviction:
     """`evict`, for a schedule that is already analysed and inputs that are already prepared."""
     lattice = unfold(report.system)
-    pool = _Pool(arithmetic, *_allocate(report.clock.ticks[: lattice.work], report.expiry))
+    pool = _Pool(arithmetic, *share_storage(report.clock.ticks[: lattice.work], report.expiry))
     with np.errstate(all="ignore"):
         arithmetic.input_values(pool.cells[pool.footprint + 1 :])
         if blocks := list(filter(len, lattice.equations)):
@@ -60,7 +60,7 @@ def run_evicting(report: Report, arithmetic: Arithmetic) -> Eviction:
     return Eviction(outputs, pool.footprint)
 
 
-def _allocate(births: Integers, expiries: Integers) -> tuple[Integers, int]:
+def share_storage(births: Integers, expiries: Integers) -> tuple[Integers, int]:
     """A cell for each value, and how many cells that takes. Values that nothing reads share one more.
 
     Values are born in turn. The first few open new cells, and each later one moves into the cell that

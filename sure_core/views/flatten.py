@@ -46,7 +46,10 @@ def _vertices(layer: Layer, points: ArrayLike) -> Reals:
 
 
 def _flat_layer(layer: Layer) -> Flat:
-    flat = vars(layer) | {"kind": type(layer).__name__.lower(), "points": _vertices(layer, layer.points)}
+    flat: Flat = vars(layer) | {
+        "kind": type(layer).__name__.lower(),
+        "points": _vertices(layer, layer.points),
+    }
     count, flat["vertices"], _ = flat["points"].shape
     colour = layer.colour or (colour_of(layer.name) if layer.name else "ink")
     flat["colour"] = themed(colour, text=isinstance(layer, Labels))
@@ -70,7 +73,8 @@ def _ticks(axis: Axis, low: float, high: float, most: int) -> dict[float, str]:
     ticks = [stride * k for k in range(math.ceil(low / stride - 1e-9), math.floor(high / stride + 1e-9) + 1)]
     if axis.log:
         return {t: f"{10**t:g}" if 0 <= t <= 3 else "10" + str(t).translate(_SUPERSCRIPTS) for t in ticks}
-    return {tick: f"{tick:,.10g}".replace("-", "−") for tick in ticks}
+    form = ".1e" if stride < 1e-4 else ",.10g"  # one notation for the whole axis
+    return {tick: f"{tick:{form if tick else 'g'}}".replace("-", "−") for tick in ticks}
 
 
 def _scale(scene: Scene, k: int, axis: Axis, arrays: Sequence[Reals]) -> tuple[float, dict[float, str]]:

@@ -32,7 +32,8 @@ def _project(points: Reals, camera: tuple[float, float] | None) -> Reals:
     turn, tilt = np.radians(camera or (0, 0))
     right = np.cos(turn), -np.sin(turn), 0
     down = -np.sin(turn) * np.cos(tilt), -np.cos(turn) * np.cos(tilt), -np.sin(tilt)
-    return points @ np.transpose([right, down])
+    seen: Reals = points @ np.transpose([right, down])
+    return seen
 
 
 class _Panel:
@@ -176,9 +177,9 @@ def print_scenes(scenes: Sequence[Scene], heading: str = "") -> bytes:
     axes.set(xlim=(0, PAGE_WIDTH), ylim=(bottom, 0))
     axes.set_axis_off()
     figure.set_size_inches(PAGE_WIDTH / 72, bottom / 72)
-    pixels, size = canvas.print_to_buffer()
+    pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
     file = BytesIO()
     # A palette makes the file a third of the size.
     image = Image.frombytes("RGBA", size, pixels).convert("RGB")
-    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(file, "png")
+    image.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2).save(file, "png")
     return file.getvalue()

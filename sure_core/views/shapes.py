@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-__all__ = ["Reals", "bars", "between", "box_edges", "boxes", "curve", "sections"]
+__all__ = ["Reals", "bars", "between", "box_edges", "boxes", "curve", "ring", "sections", "spread"]
 
 Reals = NDArray[np.float64]
 
@@ -27,7 +27,8 @@ def between(start: ArrayLike, end: ArrayLike, trim: float = 0, bend: float = 0) 
 def boxes(low: ArrayLike, high: ArrayLike) -> Reals:
     """Rectangles, from pairs of opposite corners."""
     corners = np.atleast_2d(np.asarray(low, float), np.asarray(high, float))
-    return np.where([[0, 0], [1, 0], [1, 1], [0, 1]], corners[1][:, None], corners[0][:, None])
+    vertices: Reals = np.where([[0, 0], [1, 0], [1, 1], [0, 1]], corners[1][:, None], corners[0][:, None])
+    return vertices
 
 
 def bars(x: ArrayLike, height: ArrayLike, base: ArrayLike = 0, width: float = 0.8) -> Reals:
@@ -39,6 +40,21 @@ def bars(x: ArrayLike, height: ArrayLike, base: ArrayLike = 0, width: float = 0.
 def curve(x: ArrayLike, y: ArrayLike) -> Reals:
     """The points (x, y): one path for `Lines`, or many marks for `Dots`."""
     return np.stack(np.broadcast_arrays(x, y), -1).astype(float)
+
+
+def ring(count: int, turn: float = 0) -> Reals:
+    """Points spaced round the unit circle, clockwise from `turn` radians past the top; one is its centre."""
+    angles = turn + 2 * np.pi * np.arange(count) / max(count, 1)
+    return curve(np.sin(angles), np.cos(angles)) * (count > 1)
+
+
+def spread(extents: ArrayLike, room: int) -> Reals:
+    """A direction in `room` dimensions for each axis. Axes past those lay copies of the rest side by side."""
+    lengths = np.asarray(extents, float)
+    basis = np.eye(len(lengths), room)
+    for axis in range(room, len(lengths)):
+        basis[axis, axis % room] = lengths[:axis] @ basis[:axis, axis % room] + 4
+    return basis
 
 
 def box_edges(low: Reals, high: Reals) -> Reals:

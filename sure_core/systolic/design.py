@@ -1,0 +1,260 @@
+"""An array: its cells, links and ports, and what it costs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from operator import mul
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sure_core.errors import LimitError, RefusedError, SpecError
+from sure_core.model import Integers, Point, System, Table, TensorRead, dependency_graph, unfold
+from sure_core.model.display import Tabular
+from sure_core.model.printing import expression_text, vector_text
+from sure_core.systolic.allocation import Allocation, AllocationLike, as_allocation, number_cells
+from sure_core.systolic.routing import Link, Routing
+from sure_core.timing import Free, Linear, Report, ScheduleLike, analyse
+
+if TYPE_CHECKING:
+    from sure_core.systolic.simulation import Simulation
+
+__all__ = ["Design", "Port", "map_report", "map_to_cells", "require_uniform"]
+
+_MAX_ENTRIES = 100_000  # in a printed timetable
+
+
+@dataclass(frozen=True)
+class Port:
+    """Where one variable enters or leaves the array: the element that passes at each step."""
+
+    way: str  # "in" or "out"
+    variable: str
+    cell: Point
+    timetable: tuple[tuple[int, str], ...]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Design(Tabular):
+    """A SURE mapped to cells. `positions` has each cell's place, and `cell_of` each id's cell."""
+
+    report: Report
+    allocation: Allocation
+    positions: Integers
+    cell_of: Integers
+    routing: Routing = field(repr=False)
+    links: tuple[Link, ...]
+
+    @property
+    def system(self) -> System:
+        """The system that the array computes."""
+        return self.report.system
+
+    @property
+    def cells(self) -> int:
+        """The number of cells."""
+        return len(self.positions)
+
+    @property
+    def latency(self) -> int:
+        """The number of steps."""
+        return self.report.latency
+
+    @property
+    def period(self) -> int | None:
+        """|τ·d|: a cell works one step in this many. None unless a linear schedule is projected."""
+        schedule, direction = self.report.schedule, self.allocation.direction
+        return (
+            abs(sum(map(mul, schedule.tau, direction)))
+            if isinstance(schedule, Linear) and direction
+            else None
+        )
+
+    @cached_property
+    def utilisation(self) -> float:
+        """Busy cell-steps over cells × latency."""
+        busy = np.count_nonzero(np.diff(np.sort(self.routing.slots), prepend=-1))
+        return int(busy) / max(self.cells * self.latency, 1)
+
+    def wires(self, link: Link) -> int:
+        """How many cells send on a link."""
+        return int(np.count_nonzero(self.routing.wires[self.links.index(link)] >= 0))
+
+    @property
+    def registers(self) -> int:
+        """The registers on all the links of the array."""
+        return sum(link.delay * self.wires(link) for link in self.links)
+
+    @property
+    def memory(self) -> int:
+        """The words of local memory that the fullest cell needs, for values that arrive before their turn."""
+        return self.routing.words
+
+    @property
+    def moving(self) -> tuple[str, ...]:
+        """The variables that pass from cell to cell."""
+        return tuple(v for v in self.system.variables if any(n.variable == v and n.moves for n in self.links))
+
+    @property
+    def stationary(self) -> tuple[str, ...]:
+        """The variables that a cell keeps for its own later steps, and never passes on."""
+        kept = {link.variable for link in self.links} - set(self.moving)
+        return tuple(variable for variable in self.system.variables if variable in kept)
+
+    @cached_property
+    def ports(self) -> tuple[Port, ...]:
+        """An input enters at the cell and step that read it; an output leaves where and when it is made."""
+        lattice, events = unfold(self.system), dict[tuple[str, str, int], set[tuple[int, str]]]()
+
+        def note(way: str, variable: str, value: int, element: str) -> None:
+            step = int(self.report.times[value])
+            events.setdefault((way, variable, int(self.cell_of[value])), set()).add((step, element))
+
+        for block in lattice.equations:
+            for tap, ids in block.producers.items():
+                for at in np.flatnonzero(ids >= lattice.work).tolist():
+                    face = lattice.block_of(int(ids[at]))
+                    element = self._element(face.definition.body, face.points[int(ids[at]) - face.start])
+                    note("in", tap.variable, block.start + at, element)
+        for drain in lattice.outputs:
+            for tap, ids in drain.producers.items():
+                for at in np.flatnonzero(ids < lattice.work).tolist():
+                    note(
+                        "out",
+                        tap.variable,
+                        ids[at],
+                        self._element(drain.definition.element, drain.points[at]),
+                    )
+        return tuple(
+            Port(
+                way,
+                variable,
+                tuple(self.positions[cell].tolist()),
+                tuple(sorted(events[way, variable, cell])),
+            )
+            for way, variable, cell in sorted(events)
+        )
+
+    def _element(self, body: Any, point: Point) -> str:
+        if not isinstance(body, TensorRead):
+            return expression_text(body)
+        rows = self.system.bind(body.subscripts)
+        return body.tensor + "".join(f"[{sum(map(mul, row, point)) + offset}]" for row, offset in rows)
+
+    def port_table(self) -> Table:
+        """Each port, with its timetable."""
+        rows = [
+            (
+                port.way,
+                port.variable,
+                vector_text(port.cell),
+                ", ".join(f"{t}: {e}" for t, e in port.timetable),
+            )
+            for port in self.ports
+        ]
+        return Table("", ["way", "variable", "cell", "step: element"], rows)
+
+    def timetable(self, entry: Callable[[int], str] | None = None) -> Table:
+        """A row for each step and a column for each cell, with the points that it computes.
+
+        `entry` may turn a value's id into some other text.
+        """
+        if (entries := len(self.report.steps) * self.cells) > _MAX_ENTRIES:
+            cause = f"this timetable has {entries:,} entries; the limit is {_MAX_ENTRIES:,}"
+            raise LimitError(cause, repair="Make the parameters smaller.")
+        entry = entry or (lambda value: vector_text(unfold(self.system).locate(value)[1]))
+        texts: dict[int, dict[str, None]] = {}
+        for value, slot in enumerate(self.routing.slots.tolist()):
+            texts.setdefault(slot, {})[entry(value)] = None
+        steps = self.report.steps.tolist()
+        rows = [
+            [
+                step,
+                *(
+                    " ".join(filter(None, texts.get(cell * len(steps) + tick, ()))) or "·"
+                    for cell in range(self.cells)
+                ),
+            ]
+            for tick, step in enumerate(steps)
+        ]
+        return Table(
+            "",
+            ["step", *(f"cell {','.join(map(str, cell))}".strip() for cell in self.positions.tolist())],
+            rows,
+        )
+
+    def without_register(self, link: Link) -> Design:
+        """The same array with a fault: one link is a register short."""
+        if link not in self.links or not link.delay:
+            raise SpecError(f"this array has no register on {link}", repair="Choose one of design.links.")
+        return replace(self, links=tuple(replace(n, delay=n.delay - (n == link)) for n in self.links))
+
+    def simulate(
+        self, data: Mapping[str, Any] | None = None, /, *, numbers: str = "float64", **tensors: Any
+    ) -> Simulation:
+        """Run the array clock by clock. Inputs are given as for `run`."""
+        from sure_core.execution import prepare
+        from sure_core.systolic.simulation import simulate
+
+        return simulate(self, prepare(self.system, {**(data or {}), **tensors}, numbers))
+
+    @property
+    def figures(self) -> dict[str, str]:
+        """The costs, as text."""
+        figures = {
+            "cells": f"{self.cells:,}",
+            "steps": f"{self.latency:,}",
+            "registers": f"{self.registers:,}",
+        }
+        figures |= {"words of memory a cell": f"{self.memory:,}"} if self.memory else {}
+        figures |= {} if self.period is None else {"period": str(self.period)}
+        return figures | {"utilisation": f"{self.utilisation:.0%}"}
+
+    def table(self) -> Table:
+        """The costs, over each link."""
+        costs = ", ".join(f"{name} {value}" for name, value in self.figures.items())
+        rows = [
+            (
+                link.variable,
+                f"moves by {vector_text(link.direction)}" if link.moves else "stays",
+                link.delay,
+                self.wires(link),
+            )
+            for link in sorted(self.links, key=lambda link: self.system.variables.index(link.variable))
+        ]
+        return Table(f"{self.system.name}: {costs}", ["variable", "link", "delay", "wires"], rows)
+
+
+def require_uniform(system: System) -> None:
+    """Refuse a system that has an affine arc, since no fixed wire can carry it."""
+    for arc in dependency_graph(system).affine_arcs:
+        cause = (
+            f"the arc {arc.producer} → {arc.consumer} is affine: {arc.tap} is no fixed step from its reader"
+        )
+        raise RefusedError(cause, arc.tap.position, "Make the system uniform first, with uniformize.")
+
+
+def map_to_cells(
+    system: System, tau: ScheduleLike, allocation: AllocationLike, *, flux: bool = True
+) -> Design:
+    """The array for a SURE under a legal schedule. `allocation` is a direction, or the rows of a matrix.
+
+    Raises `RefusedError`, with a witness, for an affine arc, an illegal schedule or a clash in a cell.
+    """
+    return map_report(analyse(system, tau, flux=flux), allocation)
+
+
+def map_report(report: Report, given: AllocationLike) -> Design:
+    """`map_to_cells`, for a schedule that is already analysed."""
+    system = report.system
+    allocation = as_allocation(system, given)
+    require_uniform(system)
+    if isinstance(report.schedule, Free):
+        repair = "Give a τ, or one affine function per equation."
+        raise RefusedError("the free schedule has no formula for a cell's clock to follow", repair=repair)
+    report.require_legal()
+    positions, cell_of = number_cells(system, allocation)
+    routing = Routing(report, allocation, cell_of, len(positions))
+    return Design(report, allocation, positions, cell_of, routing, routing.links)

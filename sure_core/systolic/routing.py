@@ -1,0 +1,147 @@
+"""The wires and memories that bring each operand to its cell on time. No value is computed here."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from sure_core.errors import RefusedError
+from sure_core.execution.eviction import share_storage
+from sure_core.model import Block, Equation, Integers, Point, Tap, unfold
+from sure_core.model.graph import arc_of
+from sure_core.model.printing import value_text, vector_text
+from sure_core.systolic.allocation import Allocation
+from sure_core.timing import Report
+
+__all__ = ["PORT", "Link", "Operand", "Routing"]
+
+PORT = -1  # in place of a link's number: the operand comes from outside the array
+
+
+@dataclass(frozen=True)
+class Link:
+    """A wire from each of some cells to the cell `direction` away, through `delay` registers.
+
+    A zero direction is a loop inside the cell. `lane` parts the pieces of a variable that fire together.
+    """
+
+    variable: str
+    direction: Point
+    delay: int
+    lane: int = field(default=0, repr=False)
+
+    @property
+    def moves(self) -> bool:
+        """Whether the link leaves its cell."""
+        return any(self.direction)
+
+
+@dataclass(frozen=True)
+class Operand:
+    """For each point of an equation, the link on which one tap's value arrives, or `PORT`.
+
+    `words` has the word of the cell's memory in which the value has waited, or -1 if it has just arrived.
+    """
+
+    block: Block[Equation]
+    tap: Tap
+    direction: Point
+    links: Integers
+    words: Integers
+
+
+class Routing:
+    """The links, `wires[n][cell]` (the cell that link n leads to, or -1), and the source of every operand."""
+
+    def __init__(self, report: Report, allocation: Allocation, cell_of: Integers, cells: int) -> None:
+        self._report, self._allocation, self._cell_of, self._cells = report, allocation, cell_of, cells
+        lattice = unfold(report.system)
+        self.slots = cell_of * len(report.steps) + report.clock.ticks[: lattice.work]  # a cell at a step
+        self.lanes = self._lanes()
+        self._numbers: dict[Link, int] = {}
+        self.wires: list[Integers] = []
+        self.operands = [
+            self._route(block, tap) for block in filter(len, lattice.equations) for tap in block.producers
+        ]
+        self.links = tuple(self._numbers)
+        self.stores, self.words = self._assign_words()
+
+    def _lanes(self) -> dict[Block[Equation], int]:
+        """Refuse an equation that a cell needs twice in one step. Pieces that never meet share wires."""
+        lattice, lanes = unfold(self._report.system), {}
+        for variable, ids in lattice.variables.items():
+            pieces = [block for block in lattice.equations if block.definition.variable == variable]
+            meet = _repeated(self.slots[ids]) is not None
+            for number, block in enumerate(pieces):
+                lanes[block] = number * meet
+                if meet and (twins := _repeated(self.slots[block.ids])) is not None:
+                    raise self._clash(block, *twins)
+        return lanes
+
+    def _clash(self, block: Block[Equation], first: int, second: int) -> RefusedError:
+        one, other = (value_text(block.definition.variable, block.points[n]) for n in (first, second))
+        cause = (
+            f"{one} and {other} both need the cell {vector_text(self._allocation(block.points[first]))} "
+            f"at step {self._report.times[block.start + first]}"
+        )
+        return RefusedError(cause, repair="Project along a direction d with τ·d ≠ 0, or change the schedule.")
+
+    def _route(self, block: Block[Equation], tap: Tap) -> Operand:
+        system, times, ids = self._report.system, self._report.times, block.producers[tap]
+        direction = self._allocation(arc_of(system, block.definition.variable, tap).theta or ())
+        links, words = np.full((2, len(block)), -1, np.int32)
+        for piece, lane in self.lanes.items():
+            if piece.definition.variable != tap.variable:
+                continue
+            (reading,) = np.nonzero((ids >= piece.start) & (ids < piece.start + len(piece)))
+            if not len(reading):
+                continue
+            producers, consumers = ids[reading], block.start + reading
+            delays = times[consumers] - times[producers]
+            # A folded cell holds many values of a variable, so it keeps them in memory and not in a loop.
+            delay = 1 if self._allocation.folded and not any(direction) else int(delays.min())
+            number = self._numbers.setdefault(Link(tap.variable, direction, delay, lane), len(self._numbers))
+            if number == len(self.wires):
+                self.wires.append(np.full(self._cells, -1, np.int64))
+            self.wires[number][self._cell_of[producers]] = self._cell_of[consumers]
+            links[reading], words[reading[delays > delay]] = number, 0
+        return Operand(block, tap, direction, links, words)
+
+    def _assign_words(self) -> tuple[Integers, int]:
+        """Give a word to each value that arrives before its last reader fires.
+
+        Returns the step, link, cell and word of each write to memory, and the words that a cell needs.
+        """
+        times, work = self._report.times, len(self._cell_of)
+        waiting = [np.flatnonzero(operand.words == 0) for operand in self.operands]
+        if not sum(map(len, waiting)):
+            return np.zeros((4, 0), np.int64), 0
+        pairs = list(zip(self.operands, waiting, strict=True))
+        keys = np.concatenate(
+            [o.links[at].astype(np.int64) * work + o.block.producers[o.tap][at] for o, at in pairs]
+        )
+        readers = np.concatenate([operand.block.start + at for operand, at in pairs])
+        held, first, entry = np.unique(keys, return_index=True, return_inverse=True)
+        links, cells = held // work, self._cell_of[readers[first]]
+        arrivals = times[held % work] + np.array([link.delay for link in self.links], np.int64)[links]
+        last = arrivals.copy()
+        np.maximum.at(last, entry, times[readers])
+        # With the cells' runs laid end to end in time, one pool of words serves each cell in turn.
+        moments, rank = np.unique([arrivals, last], return_inverse=True)
+        written, freed = rank.reshape(2, -1) + cells * len(moments)
+        words, count = share_storage(written, freed)  # a word is read before it is written again
+        parts = np.split(words[entry], np.cumsum([len(at) for at in waiting[:-1]], dtype=np.intp))
+        for (operand, at), part in zip(pairs, parts, strict=True):
+            operand.words[at] = part
+        return np.stack([arrivals, links, cells, words]), count
+
+
+def _repeated(keys: Integers) -> tuple[int, int] | None:
+    """The positions of two equal keys, if there are any."""
+    ordered = np.sort(keys)
+    twins = ordered[1:][ordered[1:] == ordered[:-1]]
+    if not len(twins):
+        return None
+    first, second = np.flatnonzero(keys == twins[0])[:2].tolist()
+    return first, second

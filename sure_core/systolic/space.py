@@ -1,0 +1,67 @@
+"""Every array that a small τ and a small projection give."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import product
+from operator import le, mul
+
+from sure_core.errors import LimitError
+from sure_core.model import System, Table, unfold
+from sure_core.model.display import Tabular
+from sure_core.model.limits import MAX_VALUES
+from sure_core.model.printing import vector_text
+from sure_core.systolic.design import Design, map_report, require_uniform
+from sure_core.timing import analyse
+from sure_core.timing.search import legal_cone
+
+__all__ = ["DesignSpace", "design_space"]
+
+
+def _costs(design: Design) -> tuple[int, int, int]:
+    return design.latency, design.cells, design.registers
+
+
+@dataclass(frozen=True, repr=False)
+class DesignSpace(Tabular):
+    """Designs ranked by steps, cells, registers and then utilisation.
+
+    `front` has the Pareto front: those that no other beats on one of the first three and equals on the rest.
+    """
+
+    designs: tuple[Design, ...]
+    front: tuple[Design, ...]
+
+    def table(self, rows: int = 12) -> Table:
+        """The first few designs."""
+        lines = [
+            (design.report.schedule, vector_text(design.allocation.direction or ()), *_costs(design),
+             f"{design.utilisation:.0%}", "yes" * (design in self.front))
+            for design in self.designs[:rows]
+        ]  # fmt: skip
+        header = ["schedule", "projection", "steps", "cells", "registers", "utilisation", "on the front"]
+        return Table(f"The first {len(lines)} of {len(self.designs)} designs", header, lines)
+
+
+def design_space(system: System, reach: int = 2, *, flux: bool = True) -> DesignSpace:
+    """Try each legal τ with components up to `reach` in size, and each projection with components up to 1."""
+    require_uniform(system)
+    tries = (2 * reach + 1) ** system.rank * (3**system.rank // 2)
+    if tries * max(unfold(system).work, 1000) > MAX_VALUES:
+        raise LimitError(
+            f"{tries:,} designs of this size are too many to try", repair="Lower the reach or N."
+        )
+    cone, zero = legal_cone(system, flux=flux), (0,) * system.rank
+    directions = [d for d in product((-1, 0, 1), repeat=system.rank) if d > zero]
+    designs = []
+    for tau in filter(cone.__contains__, product(range(-reach, reach + 1), repeat=system.rank)):
+        report = analyse(system, tau, flux=flux)
+        for direction in (d for d in directions if sum(map(mul, tau, d))):
+            designs.append(map_report(report, direction))
+    costs = {design: _costs(design) for design in designs}
+    designs.sort(key=lambda design: (costs[design], -design.utilisation))
+    distinct = set(costs.values())
+    best = {
+        own for own in distinct if not any(other != own and all(map(le, other, own)) for other in distinct)
+    }
+    return DesignSpace(tuple(designs), tuple(design for design in designs if costs[design] in best))
