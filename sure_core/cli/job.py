@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from argparse import Namespace
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sure_core.catalog import load
 from sure_core.cli.exports import graph_json, schedule_json
@@ -15,6 +15,9 @@ from sure_core.errors import RefusedError, RunError, SpecError, SureError
 from sure_core.execution import Outputs, Values, prepare, random_tensors, run_evicting
 from sure_core.model import System, unfold
 from sure_core.timing import Report, analyse
+
+if TYPE_CHECKING:
+    from sure_core.transforms import Uniformized
 
 __all__ = ["Job", "run_job"]
 
@@ -29,6 +32,7 @@ class Job:
     reason: str = ""  # why the schedule is refused, or what a search has to say
     outputs: Outputs | None = None
     footprint: int | None = None
+    uniformized: Uniformized | None = None
     error: SureError | None = None
 
     @property
@@ -62,6 +66,9 @@ def _compute(job: Job, progress: Progress) -> None:
     tensors = {name: read_tensor(name, value) for name, value in options.data}
     progress.stage = "checking every read"
     unfold(job.system)
+    if options.uniformize:
+        progress.stage = "removing affine arcs"
+        _uniformize(job)
     if options.random is not None:
         tensors = random_tensors(job.system, options.random) | tensors
     arithmetic = prepare(job.system, tensors)
@@ -77,6 +84,15 @@ def _compute(job: Job, progress: Progress) -> None:
         job.outputs, job.footprint = eviction.outputs, eviction.footprint
     else:
         job.outputs = Values(arithmetic).outputs()
+
+
+def _uniformize(job: Job) -> None:
+    from sure_core.transforms import uniformize
+
+    job.uniformized = uniformize(job.system)
+    tau, job.system = job.system.tau, job.uniformized.system
+    if job.options.schedule == "linear" and job.options.tau is None:
+        job.system = replace(job.system, tau=tau)  # a pipeline drops the file's τ, but it may still be legal
 
 
 def _schedule(job: Job) -> None:

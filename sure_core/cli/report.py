@@ -34,6 +34,8 @@ def text_report(job: Job) -> Iterator[bytes]:
         for name, size in job.system.sizes.items()
     )
     yield encoded(f"{job.system.name}{sizes}")
+    if job.uniformized:
+        yield encoded(f"Uniformize: {job.uniformized!r}".replace("\n", "\n  "))
     yield encoded(dependency_graph(job.system).table().title)
     if job.outputs and not job.options.quiet:
         for name, tensor in job.outputs.items():
@@ -76,6 +78,12 @@ def json_report(job: Job) -> Iterator[bytes]:
         fields[figure] = getattr(report, figure) if job.legal else None
     if job.options.evict:
         fields["footprint"] = job.footprint
+    if job.uniformized:
+        left = [
+            {"from": arc.producer, "to": arc.consumer, "tap": str(arc.tap), "reason": why}
+            for arc, why in job.uniformized.remaining
+        ]
+        fields["uniformize"] = {"steps": job.uniformized.steps, "remaining": left}
     if job.error:
         fields["error"] = str(job.error)
     yield open_object(fields, "outputs") + b"{"

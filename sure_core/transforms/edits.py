@@ -1,0 +1,134 @@
+"""Small changes to a system that the transforms share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import reduce
+
+from sure_core.errors import RefusedError, SpecError, nearest
+from sure_core.model import (
+    Affine,
+    Apply,
+    Domain,
+    Equation,
+    Expression,
+    Face,
+    InputFace,
+    Name,
+    Number,
+    System,
+    Tap,
+    TensorRead,
+    unfold,
+)
+from sure_core.model.expressions import FUNCTIONS, rewrite, taps
+from sure_core.transforms.regions import Move, empty, simplify, walls
+
+__all__ = [
+    "affine_tap",
+    "bends",
+    "definitions",
+    "face_on",
+    "new_name",
+    "pieces",
+    "require_constant_slopes",
+    "swap",
+    "tap_at",
+    "target",
+]
+
+
+def definitions(system: System) -> list[Equation | Face]:
+    """Everything that has a domain and a body."""
+    return [*system.equations, *system.inputs, *system.outputs]
+
+
+def target(system: System, tap: Tap) -> dict[str, Affine]:
+    """The map from a point to the point that it reads."""
+    return dict(zip(system.indices, tap.subscripts, strict=True))
+
+
+def tap_at(variable: str, move: Move) -> Tap:
+    """The tap that reads a variable where a map leads."""
+    return Tap(variable, tuple(move.values()))
+
+
+def bends(system: System, tap: Tap) -> int:
+    """How many subscripts are not their own index plus a shift. A uniform tap has none."""
+    drifts = (form - Affine.of(index) for index, form in target(system, tap).items())
+    return sum(not drift.names.isdisjoint(system.indices) for drift in drifts)
+
+
+def affine_tap(system: System, tap: Tap | str) -> Tap:
+    """The tap that a caller names, once it is known to be in an equation and not uniform."""
+    unfold(system)  # raises for any fault, which a transform might otherwise hide
+    known = {str(each): each for equation in system.equations for each in taps(equation.body)}
+    text = "".join(str(tap).split())
+    if text not in known:
+        affine = [name for name, each in known.items() if bends(system, each)]
+        raise SpecError(f"no equation of {system.name} has the tap {text}", repair=nearest(text, affine))
+    if not bends(system, known[text]):
+        raise RefusedError(f"{text} is uniform already")
+    return known[text]
+
+
+def require_constant_slopes(system: System, variable: str) -> None:
+    """Refuse a system where a step along an axis changes a bound, or a read of a variable, by a parameter."""
+    reads = [tap for each in definitions(system) for tap in taps(each.body) if tap.variable == variable]
+    domains = [system.domain, *(each.domain for each in definitions(system))]
+    for form in [*(c.form for domain in domains for c in domain), *(s for t in reads for s in t.subscripts)]:
+        if any(len(product) > 1 and set(product) & set(system.indices) for product, _ in form.terms):
+            raise RefusedError(f"{form} multiplies an index by a parameter, so no one step suits every size")
+
+
+def new_name(system: System, wanted: str | None, stem: str, free: Iterable[str] = ()) -> str:
+    """The name wanted, if it is a new one or in `free`. By default `stem`, numbered if need be."""
+    taken = {*system.variables, *(face.variable for face in system.inputs), *system.indices, *system.sizes}
+    taken = (taken | {*system.input_tensors, *system.output_tensors, *FUNCTIONS}) - set(free)
+    if wanted is None:
+        return next(name for n in range(1, len(taken) + 2) if (name := stem + str(n) * (n > 1)) not in taken)
+    if not (isinstance(wanted, str) and re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", wanted)) or wanted in taken:
+        repair = "Use letters, digits and _, and a name that the system does not have."
+        raise SpecError(f"a new variable cannot be called {wanted!r}", repair=repair)
+    return wanted
+
+
+def swap(body: Expression, changes: Mapping[Tap, Expression]) -> Expression:
+    """A body with some of its taps replaced."""
+    return rewrite(body, lambda node: changes.get(node, node) if isinstance(node, Tap) else node)
+
+
+def pieces(system: System, variable: str, *parts: tuple[Domain, Expression]) -> list[Equation]:
+    """An equation for each sub-domain and body, without empty pieces or needless constraints."""
+    return [
+        Equation(variable, body, simplify(domain, system.domain))
+        for domain, body in parts
+        if not empty(system.domain + domain)
+    ]
+
+
+def face_on(system: System, face: InputFace, variable: str, move: Move, region: Domain) -> InputFace:
+    """A face that gives each point what `face` gives where `move` leads. `region` ends with its plane."""
+
+    def moved(node: Expression) -> Expression:
+        if isinstance(node, TensorRead):
+            return replace(node, subscripts=tuple(form.substitute(move) for form in node.subscripts))
+        return _as_value(move[node.name]) if isinstance(node, Name) and node.name in move else node
+
+    def last_index(form: Affine) -> tuple[int, bool]:
+        used = [(n, form.coefficient(i) < 0) for n, i in enumerate(system.indices) if i in form.names]
+        return max(used, default=(system.rank, False))
+
+    limits = sorted(simplify(walls(region[:-1]), region[-1:]), key=lambda c: last_index(c.form))
+    return InputFace(variable, rewrite(face.body, moved), (*limits, region[-1]), face.tensor)
+
+
+def _as_value(form: Affine) -> Expression:
+    total: Expression | None = None
+    for product, c in sorted(form.terms, key=lambda term: term[1] < 0):
+        factors: list[Expression] = [*[Number(abs(c))] * (abs(c) != 1 or not product), *map(Name, product)]
+        term = reduce(lambda left, right: Apply("*", (left, right)), factors)
+        total = term if total is None and c > 0 else Apply("+-"[c < 0], (total or Number(0), term))
+    return total or Number(0)

@@ -1,0 +1,204 @@
+"""Replaces a broadcast by copies from neighbour to neighbour."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sure_core.errors import RefusedError
+from sure_core.model import Affine, Constraint, Domain, Equation, InputFace, System, Tap
+from sure_core.model.expressions import taps
+from sure_core.model.printing import vector_text
+from sure_core.transforms.edits import (
+    affine_tap,
+    bends,
+    definitions,
+    face_on,
+    new_name,
+    pieces,
+    require_constant_slopes,
+    swap,
+    tap_at,
+    target,
+)
+from sure_core.transforms.regions import Flow, bounds, covered, empty, hull, implies, preimage, side, walls
+from sure_core.transforms.rewriting import fixed_value, straighten
+from sure_core.transforms.spreading import spread
+
+__all__ = ["pipeline", "pipelined"]
+
+_MOST_DIRECTIONS = 12
+
+
+def pipeline(system: System, tap: Tap | str, name: str | None = None) -> System:
+    """Pass a value from point to point along the line of points that read it, in the variable `name`.
+
+        y(i,j) = a(i,j) / a(j,j);      becomes      aa(i,j | i = j) = a(i,j);
+                                                    aa(i,j | i > j) = aa(i-1,j);
+                                                    aa(i,j | i < j) = aa(i+1,j);
+                                                    y(i,j) = a(i,j) / aa(i,j);
+
+    An input enters through new faces. A variable made only where the copies start is extended and renamed.
+    A broadcast over a plane takes two calls: the first leaves an affine tap where its copies start.
+    Equations that cannot share one pipeline take a call each. The result has no τ of its own.
+    """
+    return pipelined(system, affine_tap(system, tap), name)
+
+
+def pipelined(system: System, tap: Tap, name: str | None = None) -> System:
+    """`pipeline`, for a tap that is known to be there."""
+    require_constant_slopes(system, tap.variable)
+    variable, tried = tap.variable, None
+    stem = variable * 2 if len(variable) == 1 else f"{variable}Pipe"
+    for flow in _flows(system, tap):
+        if extended := spread(system, tap, flow, new_name(system, name, stem, free=[variable])):
+            return extended
+    name = new_name(system, name, stem)
+    readers = [equation for equation in system.equations if tap in taps(equation.body)]
+    for group in [readers, *([reader] for reader in readers if len(readers) > 1)]:
+        for read in _spellings(system, tap, hull([system.domain + reader.domain for reader in group])):
+            for flow in _flows(system, read):
+                tried = tried or flow
+                if result := _Pipe(system, tap, read, group, flow, name).build():
+                    return result
+    cause = (
+        f"{tap} is no broadcast: near neighbours never read the same value, so a copy has nothing to share"
+    )
+    if tried:
+        cause = (
+            f"{tap} is broadcast along {vector_text(tried.vector)}, but its readers' lines "
+            "cannot be shown to pass, inside the domain, within a fixed distance of the value"
+        )
+    raise RefusedError(cause, tap.position, "Make the value nearer to its readers, or widen the domain.")
+
+
+def _flows(system: System, tap: Tap) -> list[Flow]:
+    """The short directions along which a tap keeps reading the same value, shortest first."""
+    reach = 4 if system.rank <= 4 else 2
+    vectors = reach - np.indices((2 * reach + 1,) * system.rank).reshape(system.rank, -1).T
+    vectors = vectors[: len(vectors) // 2]  # those that start with a positive component
+    matrix = np.array([[form.coefficient(i) for i in system.indices] for form in tap.subscripts], np.int64)
+    vectors = vectors[~(vectors @ matrix.T).any(axis=1) & (np.gcd.reduce(vectors, axis=1) == 1)]
+    shortest = sorted(vectors.tolist(), key=lambda vector: sum(map(abs, vector)))
+    return [Flow(system.indices, tuple(vector)) for vector in shortest[:_MOST_DIRECTIONS]]
+
+
+def _spellings(system: System, tap: Tap, domain: Domain) -> Iterator[Tap]:
+    """Ways to write one read on a domain. A spelling without some index is a broadcast along it."""
+    yield straighten(system, tap, domain)
+    yield tap
+    for index in map(Affine.of, system.indices):
+        forms = [c.form * c.form.coefficient(str(index)) for c in domain if c.equality]
+        if (value := fixed_value(index, domain)) is not None:
+            forms.append(index - value)
+        for zero in (form for form in forms if form.coefficient(str(index)) == 1):
+            yield replace(
+                tap, subscripts=tuple(s.substitute({str(index): index - zero}) for s in tap.subscripts)
+            )
+
+
+@dataclass(frozen=True)
+class _Pipe:
+    """One attempt: `name` carries what `readers` write as `tap`, and could write as `read`, along `flow`."""
+
+    system: System
+    tap: Tap
+    read: Tap
+    readers: Sequence[Equation]
+    flow: Flow
+    name: str
+
+    def build(self) -> System | None:
+        """The new system, unless it cannot be proved to read the same values."""
+        system, source = self.system, target(self.system, self.read)
+        regions = [system.domain + reader.domain for reader in self.readers]
+        lines, _ = self.flow.shadow(hull(regions))
+        own = [e for e in system.equations if e.variable == self.tap.variable]
+        computed = [preimage(system.domain + equation.domain, source) for equation in own]
+        # A line may carry only a value that exists: one that was read before, or that an equation makes.
+        needed = [shadow for shadow, exact in map(self.flow.shadow, regions) if exact]
+        if not covered(system.domain + lines, needed + computed):
+            return None
+        if all(empty(system.domain + lines + region) for region in computed):
+            return self._from_faces(lines)
+        given = [
+            preimage(face.domain, source) for face in system.inputs if face.variable == self.tap.variable
+        ]
+        for height in self._heights(hull(regions)):
+            if implies(hull(regions), (side(height, 0),)):
+                continue  # nothing would move
+            # Each reader's line must cross the plane inside the domain, at any size where its read exists.
+            crossing = preimage(system.domain, self.flow.step(-height))
+            first = straighten(system, self.read, (*system.domain, *lines, side(height, 0)))
+            if bends(system, first) < bends(system, self.tap) and all(
+                implies(region + piece, crossing) for region in regions for piece in computed + given
+            ):
+                return self._from_plane(lines + crossing, height, first)
+        return None
+
+    def _heights(self, region: Domain) -> Iterator[Affine]:
+        """Planes where the copies might start: level with the value, or else at an end of the readers."""
+        for (index, form), step in zip(target(self.system, self.read).items(), self.flow.vector, strict=True):
+            if abs(step) == 1:
+                height = (Affine.of(index) - form) * step
+                ends = [end for end in bounds(height, region) or () if end]
+                yield from (height - offset for offset in sorted([0, *ends], key=abs))
+
+    def _from_plane(self, lines: Domain, height: Affine, first: Tap) -> System:
+        """Copy the value onto the plane where `height` is 0, and pass it outwards."""
+        system, here = self.system, tap_at(self.name, self.flow.step(0))
+
+        def sides(reader: Equation) -> list[int]:
+            return [s for s in (0, 1, -1) if not empty((*system.domain, *reader.domain, side(height, s)))]
+
+        reads = {sign: tap_at(self.name, self.flow.step(-sign)) for sign in (1, -1)} | {0: first}
+        signs = sorted(
+            {0, *(sign for reader in self.readers for sign in sides(reader))}, key=[0, 1, -1].index
+        )
+        copies = pieces(system, self.name, *(((side(height, s), *lines), reads[s]) for s in signs))
+
+        def reading(reader: Equation) -> list[Equation]:
+            # Reading a neighbour keeps a linear schedule possible. Copies that run both ways rule it out.
+            if {1, -1} <= set(sides(reader)):
+                return [replace(reader, body=swap(reader.body, {self.tap: here}))]
+            parts = (
+                ((*reader.domain, side(height, s)), swap(reader.body, {self.tap: reads[s]})) for s in signs
+            )
+            return pieces(system, reader.variable, *parts) or [
+                replace(reader, body=swap(reader.body, {self.tap: here}))
+            ]
+
+        return self._with(copies, [reading(reader) for reader in self.readers])
+
+    def _from_faces(self, lines: Domain) -> System | None:
+        """Feed an input in wherever its line enters the domain."""
+        system, source = self.system, target(self.system, self.read)
+        before = tap_at(self.name, self.flow.step(-1))
+        copies = pieces(system, self.name, (lines, before))
+        edited = [[replace(reader, body=swap(reader.body, {self.tap: before}))] for reader in self.readers]
+        result = self._with(copies, edited)
+        still_read = {tap.variable for each in definitions(result) for tap in taps(each.body)}
+        entries = [wall for wall in walls(system.domain) if self.flow.slope(wall.form) > 0]
+        next_inside = preimage(system.domain, self.flow.step(1)) + lines
+        thresholds = [
+            (*entries[:n], Constraint(wall.form + depth + 1, True))
+            for n, wall in enumerate(entries)
+            for depth in range(self.flow.slope(wall.form))
+        ]
+        inputs: list[InputFace] = []
+        for face in system.inputs:
+            regions = [next_inside + preimage(face.domain, source) + threshold for threshold in thresholds]
+            fed = [r for r in regions if face.variable == self.tap.variable and not empty(r)]
+            new = [face_on(system, face, self.name, source, region) for region in fed]
+            if face.variable in still_read or not new:
+                new.insert(0, face)
+            inputs += [new[0], *(replace(later, tensor=None) for later in new[1:])]  # declared once
+        return replace(result, inputs=tuple(inputs)) if copies else None
+
+    def _with(self, copies: list[Equation], edited: list[list[Equation]]) -> System:
+        """The system with each reader replaced, and the copies before the first."""
+        changes = dict(zip(self.readers, [copies + edited[0], *edited[1:]], strict=True))
+        equations = tuple(new for old in self.system.equations for new in changes.get(old, [old]))
+        return replace(self.system, equations=equations, tau=None)

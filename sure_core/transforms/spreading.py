@@ -1,0 +1,90 @@
+"""Pipelines a variable that is made on one plane only, by extending it off that plane."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sure_core.model import Affine, Equation, InputFace, OutputFace, System, Tap
+from sure_core.model.expressions import taps
+from sure_core.model.normals import face_plane
+from sure_core.transforms.edits import bends, face_on, pieces, swap, tap_at, target
+from sure_core.transforms.regions import Flow, covered, empty, implies, preimage, side
+
+__all__ = ["spread"]
+
+
+def spread(system: System, tap: Tap, flow: Flow, name: str) -> System | None:
+    """Extend the tap's variable along `flow` as `name`, and let every tap that can read it nearby do so.
+
+    This saves the step that a separate first copy would take. None if it cannot be proved right.
+    """
+    variable, domain = tap.variable, system.domain
+    own = [equation for equation in system.equations if equation.variable == variable]
+    height = flow.height(domain + equation.domain for equation in own)
+    if height is None:
+        return None
+    home, plane = flow.step(-height), side(height, 0)
+    inputs = _widened_inputs(system, variable, flow, height, name)
+    if inputs is None or not covered(domain, [preimage(domain + e.domain, home) for e in own]):
+        return None
+    defined = [domain, *(face.domain for face in inputs if face.variable == name)]
+
+    readers: list[Equation | OutputFace] = [*system.equations, *system.outputs]
+    signs: set[int] = set()
+    changes: dict[Equation | OutputFace, dict[Tap, Tap]] = {reader: {} for reader in readers}
+    for reader in readers:
+        region = reader.domain + (domain if isinstance(reader, Equation) else ())
+        for read in (each for each in taps(reader.body) if each.variable == variable):
+            if not implies(region, preimage((plane,), target(system, read))):
+                return None  # it reads off the plane, where the values are about to change
+            near = _beside(system, read, flow) if bends(system, read) else read
+            move = target(system, near)
+            if not bends(system, near) and covered(region, [preimage(piece, move) for piece in defined]):
+                reached = [s for s in (0, 1, -1) if not empty(region + preimage((side(height, s),), move))]
+                signs.update(reached)
+                if isinstance(reader, Equation) and move == flow.step(0) and len(reached) == 1:
+                    move = flow.step(-reached[0])  # the neighbour has it a step sooner
+            elif read == tap and isinstance(reader, Equation):
+                return None
+            else:
+                move = target(system, read)
+            changes[reader][read] = tap_at(name, move)
+
+    copies = (((side(height, s),), tap_at(name, flow.step(-s))) for s in (1, -1) if s in signs)
+    equations = [
+        replace(e, variable=name if e.variable == variable else e.variable, body=swap(e.body, changes[e]))
+        for e in system.equations
+    ]
+    after = system.equations.index(own[-1]) + 1
+    equations[after:after] = pieces(system, name, *copies)
+    outputs = tuple(replace(face, body=swap(face.body, changes[face])) for face in system.outputs)
+    return replace(system, equations=tuple(equations), inputs=inputs, outputs=outputs, tau=None)
+
+
+def _beside(system: System, tap: Tap, flow: Flow) -> Tap:
+    """The tap slid along the flow until it is level with its reader."""
+    move = target(system, tap)
+    index, step = min(
+        zip(system.indices, flow.vector, strict=True), key=lambda pair: abs(abs(pair[1]) - 1) + (not pair[1])
+    )
+    count = (Affine.of(index) - move[index]) * step
+    return replace(
+        tap, subscripts=tuple(form + count * c for form, c in zip(tap.subscripts, flow.vector, strict=True))
+    )
+
+
+def _widened_inputs(
+    system: System, variable: str, flow: Flow, height: Affine, name: str
+) -> tuple[InputFace, ...] | None:
+    """The inputs, with each of the variable's faces giving whole lines the value that it has on the plane."""
+    home = flow.step(-height)
+    span = tuple(c for c in system.domain if flow.slope(c.form))
+    inputs = []
+    for face in system.inputs:
+        if face.variable == variable:
+            plane, on_plane = face_plane(system, face), (*face.domain, side(height, 0))
+            if flow.slope(plane.form) or not implies(on_plane, span) or not empty(on_plane + system.domain):
+                return None
+            face = face_on(system, face, name, home, (*span, *preimage(face.domain, home), plane))
+        inputs.append(face)
+    return tuple(inputs)
