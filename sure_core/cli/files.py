@@ -27,7 +27,8 @@ def read_tensor(name: str, value: str) -> Any:
         # Mapping reads nothing yet, so a file of the wrong size is refused at once. It never unpickles.
         return np.lib.format.open_memmap(path, mode="r")
     except OSError as error:
-        raise SpecError(f"cannot read {value}: {error.strerror}", repair="Check the path.") from None
+        repair = "Give the path of a .npy file, or one number to fill the tensor."
+        raise SpecError(f"cannot read {value}: {error.strerror}", repair=repair) from None
     except Exception:  # a damaged header raises whatever NumPy's parser met
         repair = f"Write it with numpy.save('{name}.npy', array)."
         raise SpecError(f"{value} is not a whole .npy file of numbers", repair=repair) from None

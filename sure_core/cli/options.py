@@ -125,11 +125,15 @@ def read_options(arguments: Sequence[str]) -> Namespace:
     parser = _parser()
     options, extra = parser.parse_known_args(joined)
     for flag in (word.partition("=")[0] for word in extra if word.startswith("-")):
+        if flag == "--dfg":
+            raise SpecError("dfactl's --dfg import is not supported", repair="Give a .sure file.")
         known = re.findall(r"--[a-z][a-z-]+", parser.format_help())
         raise SpecError(f"unknown option {flag!r}", repair=nearest(flag, known))
     files = [file for file in (options.file, options.sure, *extra) if file is not None]
     if len(files) != 1 and not options.list:
         cause = f"expected one file, but got {' and '.join(map(repr, files)) or 'none'}"
+        if extra and extra[-1].strip(",[]()").isdigit():
+            raise SpecError(cause, repair="Write a vector with commas and no spaces, as in --tau 1,1.")
         raise SpecError(cause, repair="Name a .sure file or a kernel, as in: sure axpy. See sure --help.")
     options.file = files[0] if files else None
     if options.search and (options.tau or options.schedule not in (None, options.search)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -61,11 +62,17 @@ _DESCRIPTIONS = {
     "ORDER": "a comparison",
     "TIMES": "an operator",
 }
+# Habits from other languages, and characters from word processors: patterns for where parsing stops.
 _HINTS = {
-    "^": "Write a power as a product, as in x * x.",
+    r"\^|(?<=\*)\*": "Write a power as a product, as in x * x.",
     "#": "Start a comment with '//'.",
     "!": "Write 'not equal' as two pieces, one with '<' and one with '>'.",
-    "&": "Join constraints with commas.",
+    r"&|and\b": "Join constraints with commas.",
+    r"\?": "Write a choice as select(c, x, y).",
+    "(?<==)[<>]": "Write '<=' or '>='.",
+    "[×·⋅∗]": "Write a product with '*'.",
+    "[‐-—]": "This is a dash. Write a minus sign, '-'.",
+    "%%|```": "Remove this line: it is not part of the system.",
 }
 _DEEPEST_MEASURED = 10 * MAX_NESTING
 
@@ -171,7 +178,12 @@ def _syntax_fault(
     *others, last = sorted(words)
     expected = f"{', '.join(others)} or {last}" if others else last
     cause = f"expected {expected}, but found {source.found(offset)}"
-    repair = _HINTS.get(source.code[offset : offset + 1], f"Put {expected} here.")
+    for pattern, hint in _HINTS.items():
+        if re.compile(pattern).match(source.code, offset):
+            return source.fault(offset, cause, hint)
+    if not source.code[offset : offset + 1].isprintable():
+        return source.fault(offset, cause, "Delete this invisible character.")
+    repair = f"Put {expected} here."
     if previous is None:
         return source.fault(offset, cause, repair)
     opened = [str(token) for token in stack if isinstance(token, Token)]  # of the unfinished statement
@@ -181,6 +193,8 @@ def _syntax_fault(
         return source.fault(end, cause, "End the statement with ';'.")
     if in_system and (offset == len(source.code) or set(opened[opened.index("{") + 1 :][:1]) & {*FORMS}):
         repair = "Close the system's equations with '}' first."
+    elif "']'" in words and source.code[offset:].startswith(","):
+        repair = "Give each subscript its own brackets, as in A[i][j]."
     elif opened and not in_system:
         if opened[0] in FORMS:
             repair += f" The statement's form is {FORMS[opened[0]]}"

@@ -29,6 +29,20 @@ FAULTS = [
     (BODY, "(1;", "4:14: expected ')', but found ';'", "Put ')' here."),
     (BODY, "2^3;", "4:13: expected ';' or an operator, but found '^'",
      "Write a power as a product, as in x * x."),
+    (BODY, "2**3;", "4:14: expected '(', a name or a number, but found '*'",
+     "Write a power as a product, as in x * x."),
+    (BODY, "2 × 3;", "4:14: expected ';' or an operator, but found '×'", "Write a product with '*'."),
+    (BODY, "2 – 3;", "4:14: expected ';' or an operator, but found '–'",
+     "This is a dash. Write a minus sign, '-'."),
+    (BODY, "1 ? 2 : 3;", "4:14: expected ';' or an operator, but found '?'",
+     "Write a choice as select(c, x, y)."),
+    ("j < 2)", "j < 2 and 1)", "3:40: expected ')', ',', '=', a comparison or an operator, but found 'and'",
+     "Join constraints with commas."),
+    ("0 <= i", "0 =< i", "3:20: expected '(', a name or a number, but found '<'", "Write '<=' or '>='."),
+    ("X[i];", "X[i,0];", "7:55: expected ']', but found ','",
+     "Give each subscript its own brackets, as in A[i][j]."),
+    ("N = 3;", "%%sure sum", "2:1: expected a name, but found '%'",
+     "Remove this line: it is not part of the system."),
     (BODY, "1; /* no end", "4:15: this comment is never closed", "End it with '*/'."),
     ("}\ninput", "input", "6:7: expected '(', but found 'X'",
      "Close the system's equations with '}' first."),
@@ -213,6 +227,11 @@ def test_in_a_notebook(old, new, cause, repair, shell):
     if shell.run_cell(cell).success:
         shell.run_cell("run(total)")
     assert [shown.split("Error: ", 1)[1] for shown in shell.shown] == [message("<cell>", cell, cause, repair)]
+
+
+def test_an_invisible_character_is_named():
+    with pytest.raises(SureError, match=r"(?s):2:2: .* found '\\u200b'.*Delete this invisible character"):
+        parse(GOOD.replace("N = 3", "N\u200b = 3"))
 
 
 def test_the_magic_binds_and_shows_a_system_and_a_fault_leaves_it_alone(shell):
