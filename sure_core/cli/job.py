@@ -17,6 +17,7 @@ from sure_core.model import System, unfold
 from sure_core.timing import Report, analyse
 
 if TYPE_CHECKING:
+    from sure_core.systolic import Simulation
     from sure_core.transforms import Uniformized
 
 __all__ = ["Job", "run_job"]
@@ -33,6 +34,7 @@ class Job:
     outputs: Outputs | None = None
     footprint: int | None = None
     uniformized: Uniformized | None = None
+    array: Simulation | None = None
     error: SureError | None = None
 
     @property
@@ -84,6 +86,13 @@ def _compute(job: Job, progress: Progress) -> None:
         job.outputs, job.footprint = eviction.outputs, eviction.footprint
     else:
         job.outputs = Values(arithmetic).outputs()
+    if allocation := options.project or options.allocate:
+        from sure_core.systolic import map_report, simulate
+
+        progress.stage = "simulating the array"
+        job.array = simulate(map_report(job.report, allocation), arithmetic)
+        if not job.array.matches:
+            raise RunError("the array's outputs differ from the evaluator's")
 
 
 def _uniformize(job: Job) -> None:

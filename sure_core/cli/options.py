@@ -141,4 +141,6 @@ def read_options(arguments: Sequence[str]) -> Namespace:
         raise SpecError(cause, repair="Keep one of the two.")
     if options.project and options.allocate:
         raise SpecError("--project and --allocate both choose the cells", repair="Keep one of the two.")
+    if (options.project or options.allocate) and not options.search:
+        options.schedule = options.schedule or "linear"  # cells cannot follow the free schedule
     return options

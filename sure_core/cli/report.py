@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from sure_core.cli.job import Job
 from sure_core.cli.rows import format_rows, tensor_json
 from sure_core.model import Table, dependency_graph, unfold
 from sure_core.timing import PerEquation
+
+if TYPE_CHECKING:
+    from sure_core.systolic import Simulation
 
 __all__ = ["json_report", "kernel_list", "text_report"]
 
@@ -60,7 +63,17 @@ def _verdicts(job: Job) -> Iterator[str]:
         yield "  peak by variable: " + "  ".join(f"{v}={n}" for v, n in report.peak_live_by_variable.items())
     if job.footprint is not None:
         yield f"Eviction: footprint={job.footprint}"
+    if job.array:
+        yield f"Array: {job.array.design!r}".replace("\n", "\n  ")
+        yield f"  the array's outputs {'match' if job.array.matches else 'differ from'} the evaluator's"
     yield "OK" if job.succeeded else "FAILED"
+
+
+def _array_fields(run: Simulation) -> dict[str, Any]:
+    design = run.design
+    figures = "cells", "period", "utilisation", "registers", "memory", "stationary", "moving"
+    links = [{"variable": n.variable, "direction": n.direction, "delay": n.delay} for n in design.links]
+    return {name: getattr(design, name) for name in figures} | {"links": links, "matches": run.matches}
 
 
 def json_report(job: Job) -> Iterator[bytes]:
@@ -84,6 +97,8 @@ def json_report(job: Job) -> Iterator[bytes]:
             for arc, why in job.uniformized.remaining
         ]
         fields["uniformize"] = {"steps": job.uniformized.steps, "remaining": left}
+    if job.options.project or job.options.allocate:
+        fields["array"] = job.array and _array_fields(job.array)
     if job.error:
         fields["error"] = str(job.error)
     yield open_object(fields, "outputs") + b"{"

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from operator import le, mul
 
-from sure_core.errors import LimitError
+from sure_core.errors import LimitError, RefusedError
 from sure_core.model import System, Table, unfold
 from sure_core.model.display import Tabular
 from sure_core.model.limits import MAX_VALUES
-from sure_core.model.printing import vector_text
+from sure_core.systolic.allocation import null_space
 from sure_core.systolic.design import Design, map_report, require_uniform
 from sure_core.timing import analyse
 from sure_core.timing.search import legal_cone
@@ -19,12 +20,12 @@ __all__ = ["DesignSpace", "design_space"]
 
 
 def _costs(design: Design) -> tuple[int, int, int]:
-    return design.latency, design.cells, design.registers
+    return design.latency, design.cells, design.registers + design.cells * design.memory
 
 
 @dataclass(frozen=True, repr=False)
 class DesignSpace(Tabular):
-    """Designs ranked by steps, cells, registers and then utilisation.
+    """Designs ranked by steps, cells, storage (registers and words of memory), and then utilisation.
 
     `front` has the Pareto front: those that no other beats on one of the first three and equals on the rest.
     """
@@ -32,19 +33,22 @@ class DesignSpace(Tabular):
     designs: tuple[Design, ...]
     front: tuple[Design, ...]
 
-    def table(self, rows: int = 12) -> Table:
-        """The first few designs."""
+    def table(self, rows: int = 8) -> Table:
+        """The first few designs, and the rest of the front."""
         lines = [
-            (design.report.schedule, vector_text(design.allocation.direction or ()), *_costs(design),
-             f"{design.utilisation:.0%}", "yes" * (design in self.front))
-            for design in self.designs[:rows]
+            (design.report.schedule, str(design.allocation).split(maxsplit=1)[1].replace(" along", ""),
+             *_costs(design), f"{design.utilisation:.0%}", "yes" * (design in self.front))
+            for place, design in enumerate(self.designs) if place < rows or design in self.front
         ]  # fmt: skip
-        header = ["schedule", "projection", "steps", "cells", "registers", "utilisation", "on the front"]
-        return Table(f"The first {len(lines)} of {len(self.designs)} designs", header, lines)
+        header = ["schedule", "cells from", "steps", "cells", "storage", "utilisation", "on the front"]
+        return Table(f"{len(lines)} of {len(self.designs)} designs", header, lines)
 
 
 def design_space(system: System, reach: int = 2, *, flux: bool = True) -> DesignSpace:
-    """Try each legal τ with components up to `reach` in size, and each projection with components up to 1."""
+    """Try each legal τ with components up to `reach` in size, with each small allocation.
+
+    Those are the projections with components up to 1 and, past rank 2, one cell for each value of an index.
+    """
     require_uniform(system)
     tries = (2 * reach + 1) ** system.rank * (3**system.rank // 2)
     if tries * max(unfold(system).work, 1000) > MAX_VALUES:
@@ -53,11 +57,14 @@ def design_space(system: System, reach: int = 2, *, flux: bool = True) -> Design
         )
     cone, zero = legal_cone(system, flux=flux), (0,) * system.rank
     directions = [d for d in product((-1, 0, 1), repeat=system.rank) if d > zero]
+    lines = [[axis] for axis in null_space([], system.rank)] * (system.rank > 2)
     designs = []
     for tau in filter(cone.__contains__, product(range(-reach, reach + 1), repeat=system.rank)):
         report = analyse(system, tau, flux=flux)
-        for direction in (d for d in directions if sum(map(mul, tau, d))):
-            designs.append(map_report(report, direction))
+        designs += [map_report(report, d) for d in directions if sum(map(mul, tau, d))]
+        for line in lines:
+            with suppress(RefusedError):  # most τ are too quick for so few cells
+                designs.append(map_report(report, line))
     costs = {design: _costs(design) for design in designs}
     designs.sort(key=lambda design: (costs[design], -design.utilisation))
     distinct = set(costs.values())

@@ -95,7 +95,8 @@ def stages(system: System) -> tuple[Stage, ...]:
 
 
 def _within(ids: Integers, block: Block[Equation]) -> NDArray[np.bool_]:
-    return np.greater_equal(ids, block.start) & np.less(ids, block.ids.stop)
+    inside: NDArray[np.bool_] = (ids >= block.start) & (ids < block.ids.stop)
+    return inside
 
 
 def _components(successors: Sequence[Sequence[int]]) -> Iterator[list[int]]:

@@ -72,7 +72,8 @@ def draw_array(subject: Design | Simulation, step: int | None = None, title: str
     plan, report = _plan(design), design.report
     shapes = plan.centres[:, None] + plan.outline
     layers: list[Layer] = [Polygons(shapes, colour="muted", fill=0.07, size=1.2)]
-    layers += (layer for link in design.links for layer in _wires(plan, link))
+    wires = (layer for link in design.links for layer in _wires(plan, link))
+    layers += sorted(wires, key=lambda layer: [*plan.seats, "register"].index(layer.name))
     captions = None
     if isinstance(subject, Simulation):
         cells, ticks = np.divmod(np.unique(design.routing.slots), len(report.steps))
@@ -103,13 +104,14 @@ def _wires(plan: _Plan, link: Link) -> Iterator[Layer]:
     colour, targets = palette_of(design.system)[name], design.routing.wires[design.links.index(link)]
     starts = plan.spots(name, np.flatnonzero(targets >= 0))
     if not link.moves:
-        yield Dots(starts, name=name, colour=colour, size=17, shape="square", opacity=0.4)
+        yield Dots(starts, name=name, colour=colour, size=15.5, shape="square", opacity=0.4)
         return
     hop = np.array(link.direction) @ plan.basis
     length = float(np.linalg.norm(hop))
     yield Lines(between(starts, starts + hop, 0.13), name=name, colour=colour, arrow=True, opacity=0.75)
     if design.cells <= _MOST_NUMBERED and link.delay <= _MOST_REGISTERS:
-        along = 0.5 + 0.07 / length * (np.arange(link.delay) - (link.delay - 1) / 2)
+        middle = 0.5 - plan.seats[name] @ hop / length**2  # of the gap between the cells
+        along = middle + 0.07 / length * (np.arange(link.delay) - (link.delay - 1) / 2)
         middles = (starts[:, None] + along[:, None] * hop).reshape(-1, 2)
         across = 0.06 * hop[::-1] * (-1, 1) / length
         yield Lines(between(middles - across, middles + across), name="register", colour="ink", size=2.5)

@@ -59,7 +59,8 @@ def array_view(report: Report, allocation: AllocationLike, flux: bool = True) ->
         if names
     ]
     outcome = "match" if run.matches else "differ from"
-    verdict = f"{name} with {minus_signs(design.allocation)}: {'; '.join(roles) or 'no links'}. The outputs {outcome} the evaluator's."
+    verdict = f"{name} and {minus_signs(design.allocation)}: {'; '.join(roles) or 'no links'}."
+    verdict += f" The outputs {outcome} the evaluator's."
     return View([array, lattice], verdict, legal=run.matches, figures=design.figures)
 
 
@@ -81,7 +82,7 @@ def explore_array(
     settings, each a system's label, a τ and a direction; the first is shown.
     """
     if designs:
-        label, tau, allocation = next(iter(designs.values()))
+        _, tau, allocation = next(iter(designs.values()))
     subjects = Subjects(subject, tau, sizes, schedule, flux, parameters, free=False, largest=_LARGEST)
     system = subjects.first
     given = list(allocation or [0] * (system.rank - 1) + [1])

@@ -72,7 +72,7 @@ def _elements(tensor: Any) -> str:
     width = tensor.shape[-1] if tensor.ndim else 1
     shown = enumerate(islice(np.ravel(tensor).tolist(), _MOST_SHOWN))
     text = "".join((", " if n % width else " | ") * (n > 0) + number_text(value, 10) for n, value in shown)
-    return minus_signs(text) + f", … ({tensor.size:,} in all)" * (tensor.size > _MOST_SHOWN)
+    return minus_signs(text) + f", … ({tensor.size:,} in all)" * bool(tensor.size > _MOST_SHOWN)
 
 
 def _vector(text: str, what: str) -> Point | None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import cast
 
 import numpy as np
 
@@ -48,7 +50,11 @@ def lattice_scene(report: Report, timed: bool = True) -> Scene:
         places[:, 2] = rise * (_input_times(report, layout, first) - first + 1)
     layers: list[Layer] = [
         *_axes(system, layout, rise * (last - first + 1)),
-        *(layer for plane in layout.planes for layer in _face(system, plane, report)),
+        *(
+            layer
+            for _, group in groupby(layout.planes, lambda p: p.normal)
+            for layer in _faces(report, [*group])
+        ),
     ]
     if flat:
         layers.append(Dots(layout.sites, colour="faint", size=3, tilted=True))
@@ -103,21 +109,22 @@ def _axes(system: System, layout: Layout, top: float) -> Iterator[Layer]:
         yield Labels([tip], ["step"], side="above", bold=True, fixed=True, tilted=True)
 
 
-def _face(system: System, plane: Plane, report: Report) -> Iterator[Layer]:
+def _faces(report: Report, planes: Sequence[Plane]) -> Iterator[Layer]:
+    """The faces that share a normal, which is drawn once, from the outermost."""
     wrong = report.refusal.faces if isinstance(report.refusal, FluxViolation) else ()
-    failed = any(face in wrong for face in plane.faces)
-    names = {"in": dict[str, None](), "out": dict[str, None]()}
-    for face in plane.faces:
-        if isinstance(face, InputFace):
-            names["in"][face.tensor.name if face.tensor else face.variable] = None
-        else:
-            names["out"][face.tensor.name] = None
-    text = "✗ " * failed + "; ".join(f"{', '.join(held)} {way}" for way, held in names.items() if held)
-    colour, flat = "bad" if failed else "muted", system.rank <= 2
-    if system.rank <= 3:
-        yield Polygons([plane.outline], colour=colour, fill=0.16 if failed else 0.09, size=1, opacity=0.7)
+    names: dict[str, dict[str, None]] = {}
+    for plane in planes:
+        for face in plane.faces:
+            fed = isinstance(face, InputFace)
+            name = face.tensor.name if face.tensor else cast(InputFace, face).variable
+            names.setdefault("✗ " * (face in wrong) + ("{} in" if fed else "{} out"), {})[name] = None
+        if report.system.rank <= 3:
+            colour, fill = ("bad", 0.2) if set(plane.faces) & set(wrong) else ("muted", 0.09)
+            yield Polygons([plane.outline], colour=colour, fill=fill, size=1, opacity=0.7)
+    text = "; ".join(phrase.format(", ".join(held)) for phrase, held in names.items())
+    failed, flat = "✗" in text, report.system.rank <= 2
     tip = plane.anchor + plane.outward * (0.75 if flat else 1 + 0.2 * np.ptp(plane.outline, axis=0).max())
-    yield Lines(between(plane.anchor, tip), colour=colour, arrow=True, size=1.5, fixed=True)
+    yield Lines(between(plane.anchor, tip), colour="bad" if failed else "muted", arrow=True, fixed=True)
     x, y, z = plane.outward
     side: Side = "above" if z > 0 or (not z and y > 0) else "below"
     if abs(x) > max(abs(y), abs(z)):
@@ -148,9 +155,9 @@ def _wavefront(report: Report, layout: Layout, places: Reals, rise: float, first
     yield Lines(fronts, name="wavefront", colour="front", size=22, opacity=0.18, shows=now)
     if len(layout.sites) <= _MOST_NUMBERS:
         when = layout.sites[:, :2] @ tau + offset
-        spots = layout.sites + np.stack([0 * when + 0.33, 0 * when + 0.36, rise * (when - first + 1)], axis=1)
+        spots = layout.sites + np.stack([0 * when + 0.22, 0 * when + 0.33, rise * (when - first + 1)], axis=1)
         numbers = [minus_signs(int(step)) for step in when]
-        yield Labels(spots, numbers, name="wavefront", colour="front", size=13, bold=True)
+        yield Labels(spots, numbers, name="wavefront", colour="front", size=13, bold=True, halo=True)
 
 
 def _arrows(report: Report, layout: Layout, places: Reals, timed: bool) -> Iterator[Layer]:
@@ -178,10 +185,9 @@ def _values(system: System, places: Reals, times: Integers | None) -> Iterator[L
         yield Dots(places[ids], name=variable, colour=colours[variable], size=size, fires=fires)
     for block in lattice.inputs:
         variable = block.definition.variable
-        yield Dots(
-            places[block.ids], name=variable, colour=colours[variable], size=size, shape="square", hollow=True,
-            opacity=1 if system.rank <= 2 else 0.6,
-        )  # fmt: skip
+        squares = Dots(places[block.ids], name=variable, colour=colours[variable], size=size, shape="square")
+        squares.hollow, squares.opacity = True, 1 if system.rank <= 2 else 0.6
+        yield squares
 
 
 def _faults(report: Report, refusal: DependenceViolation, layout: Layout, places: Reals) -> Iterator[Layer]:

@@ -55,7 +55,7 @@ class Plane:
 
 @dataclass(frozen=True)
 class Layout:
-    """`places` has a row for each id, and `sites` one for each index point. Both have three columns."""
+    """`places` has a row for each id, and `sites` for each index point. Parallel planes run outwards."""
 
     basis: Reals
     places: Reals
@@ -108,7 +108,10 @@ def layout_of(system: System) -> Layout:
     for face in filter(len, faces):
         normal, held = lattice.normals[face.definition], face.points.coordinates()
         grouped.setdefault((normal, int(held[0] @ normal)), {})[face.definition] = (held - origin) @ basis
-    planes = tuple(_plane(faces, normal, basis) for (normal, _), faces in grouped.items())
+    planes = tuple(
+        _plane(faces, normal, basis)
+        for (normal, _), faces in sorted(grouped.items(), key=lambda item: item[0])
+    )
     return Layout(basis, places, sites, corners.min(0), corners.max(0), reads, planes)
 
 

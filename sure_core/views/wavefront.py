@@ -21,7 +21,7 @@ _MOST_CAPTIONS = 2000
 def schedule_name(report: Report, flux: bool) -> str:
     """The subject of a verdict's sentence."""
     if isinstance(report.schedule, Linear):
-        return minus_signs(report.schedule) + ", with flux unchecked," * (not flux)
+        return minus_signs(report.schedule) + " (flux unchecked)" * (not flux)
     return str(report.schedule).capitalize()
 
 
