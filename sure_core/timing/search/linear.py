@@ -24,7 +24,7 @@ MAX_BRANCHES = 1000
 def search_linear(system: System, *, flux: bool = True) -> Search:
     """The legal integer τ of least latency at this size, or the proof that no τ is legal.
 
-    Ties go to the least sum of |τ|, and then to positive components. With `flux` false, faces do not count.
+    Ties go to the least sum of `|τ|`, then to positive components. With `flux` false, faces do not count.
     """
     cone = legal_cone(system, flux=flux)
     if cone.proof:
