@@ -42,7 +42,8 @@ def test_every_example_prints_what_the_page_shows(page, tmp_path, monkeypatch, c
             Path(re.match(r"// (\w+\.sure)", text)[1]).write_text(text, encoding="utf-8")
         elif kind == "console":
             lines = re.findall(r"(?m)^\$ (.*)", text)
-            assert "".join(f"$ {line}\n{shell(line, capsys)}" for line in lines) == text
+            unwrapped = re.sub(r",\n +", ", ", text)  # the page breaks long lines of JSON after a comma
+            assert "".join(f"$ {line}\n{shell(line, capsys)}" for line in lines) == unwrapped
         elif kind == "pycon":
             session, report = doctest.DocTestParser().get_doctest(text, names, page, page, 0), []
             result = doctest.DocTestRunner(verbose=False).run(session, out=report.append, clear_globs=False)
