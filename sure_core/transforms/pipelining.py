@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -117,15 +118,16 @@ class _Pipe:
         lines, _ = self.flow.shadow(hull(regions))
         own = [e for e in system.equations if e.variable == self.tap.variable]
         computed = [preimage(system.domain + equation.domain, source) for equation in own]
-        # A line may carry only a value that exists: one that was read before, or that an equation makes.
-        needed = [shadow for shadow, exact in map(self.flow.shadow, regions) if exact]
-        if not covered(system.domain + lines, needed + computed):
+        faces = [face for face in system.inputs if face.variable == self.tap.variable]
+        given = [preimage(face.domain, source) for face in faces]
+        # A line may carry only a value that was read before, or that has exactly one definition.
+        known = [shadow for shadow, exact in map(self.flow.shadow, regions) if exact] + computed
+        if all(empty(one + other) for one, other in combinations(given, 2)):
+            known += given
+        if not covered(system.domain + lines, known):
             return None
         if all(empty(system.domain + lines + region) for region in computed):
             return self._from_faces(lines)
-        given = [
-            preimage(face.domain, source) for face in system.inputs if face.variable == self.tap.variable
-        ]
         for height in self._heights(hull(regions)):
             if implies(hull(regions), (side(height, 0),)):
                 continue  # nothing would move
