@@ -19,6 +19,8 @@ _EXPORTS = {
     "cone": ["draw_cone", "draw_timetable", "explore_cone"],
     "tiles": ["draw_trace", "explore_tile"],
     "rounding": ["explore_rounding"],
+    "convergence": ["draw_errors", "explore_convergence"],
+    "slices": ["draw_slice"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 
