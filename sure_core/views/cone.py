@@ -66,6 +66,7 @@ def draw_cone(system: System, tau: Sequence[int] | None = None, title: str = "",
     corners = [corner for corners in outline(system).corners for corner in corners]
     latency = np.ptp(taus[legal] @ np.array(corners or [(0, 0)], np.int64).T, axis=1) + bool(corners)
     thetas = sorted({c.vector for c in reads.conditions if any(c.vector)})
+    tips = between([(0, 0)], np.reshape(thetas, (-1, 2)), trim=0.2)[:, 1]  # short of a printed latency
     faces = sorted({primitive(c.vector) for c in cone.conditions if not isinstance(c.source, Arc)})
     layers: list[Layer] = [
         Polygons(_wedge(cone), name="legal τ, shown as its latency", colour="good", fill=0.16),
@@ -73,7 +74,7 @@ def draw_cone(system: System, tau: Sequence[int] | None = None, title: str = "",
         Lines(_walls(faces), name="wall τ·n = 0", colour="orange", dashed=True),
         Dots(taus[~ordered], colour="muted", size=1.5),
         Dots(taus[ordered & ~legal], name="fails flux only", colour="orange", shape="cross"),
-        Lines(between([(0, 0)], np.reshape(thetas, (-1, 2))), name="θ", colour="ink", arrow=True, size=2),
+        Lines(between([(0, 0)], tips), name="θ", colour="ink", arrow=True, size=2),
         Labels(taus[legal], latency.tolist(), bold=True),
     ]
     if tau is not None:
