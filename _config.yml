@@ -32,6 +32,7 @@ sphinx:
       - book._tools.markup
       - book._live.extension
     language: en_GB
+    autodoc_typehints: none
     bibtex_default_style: plain
     myst_heading_anchors: 4
     myst_heading_slug_func: book._tools.markup.jupyter_anchor

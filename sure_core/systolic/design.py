@@ -143,8 +143,8 @@ class Design(Tabular):
         rows = self.system.bind(body.subscripts)
         return body.tensor + "".join(f"[{sum(map(mul, row, point)) + offset}]" for row, offset in rows)
 
-    def port_table(self) -> Table:
-        """Each port, with its timetable."""
+    def port_table(self, *variables: str) -> Table:
+        """Each port with its timetable, for some variables or for all."""
         rows = [
             (
                 port.way,
@@ -153,6 +153,7 @@ class Design(Tabular):
                 ", ".join(f"{t}: {e}" for t, e in port.timetable),
             )
             for port in self.ports
+            if port.variable in variables or not variables
         ]
         return Table("", ["way", "variable", "cell", "step: element"], rows)
 

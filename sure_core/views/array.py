@@ -131,8 +131,9 @@ def _tokens(plan: _Plan, run: Simulation) -> Iterator[Layer]:
             yield Dots(start, name=name, colour=colours[name], size=13, to=end, shows=shows)
             return
         texts = [minus_signs(number_text(value)) for value in run.trace[ids].tolist()]
+        size = max(8, min(13, 32 / max(map(len, texts), default=1)))
         yield Dots(start, name=name, colour=colours[name], size=12.5, hollow=True, to=end, shows=shows)
-        yield Labels(start, texts, name=name, colour="ink", size=13, bold=True, to=end, shows=shows)
+        yield Labels(start, texts, name=name, colour="ink", size=size, bold=True, to=end, shows=shows)
 
     sent = np.zeros(lattice.work, bool)
     carried: dict[int, list[Integers]] = {}
@@ -164,9 +165,7 @@ def _tokens(plan: _Plan, run: Simulation) -> Iterator[Layer]:
         _, once = np.unique(ids * np.int64(design.cells) + cells, return_index=True)
         hop = np.array(direction) @ plan.basis * 0.7
         if line and not hop.any() and name not in design.stationary:
-            hop = np.array(
-                [0, plan.seats[name][1] - plan.outline[:, 1].max() - 0.25]
-            )  # it drops in from above
+            hop = np.array([0, -np.ptp(plan.outline[:, 1])])  # it drops in from above
         yield from glide(
             name, ids[once], plan.spots(name, cells[once]) - hop, hop, due[once] - 1, due[once] - 1
         )

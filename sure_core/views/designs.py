@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from sure_core.errors import RefusedError, SpecError
+from sure_core.errors import LimitError, RefusedError, SpecError
 from sure_core.execution import random_tensors
 from sure_core.model import Point, System
-from sure_core.systolic import DesignSpace, Simulation
+from sure_core.systolic import DesignSpace
 from sure_core.systolic.allocation import AllocationLike, as_allocation
 from sure_core.systolic.design import map_report
 from sure_core.timing import Report, ScheduleLike
 from sure_core.views.array import draw_array
 from sure_core.views.explorer import Explorer, State, View, choice, slider
 from sure_core.views.lattice import lattice_scene, minus_signs
+from sure_core.views.layout import MAX_DRAWN
 from sure_core.views.scene import Axis, Dots, Labels, Scene
 from sure_core.views.subjects import Subject, Subjects
 from sure_core.views.wavefront import schedule_name
@@ -45,7 +46,10 @@ def array_view(report: Report, allocation: AllocationLike, flux: bool = True) ->
         return View([lattice], minus_signs(f"{name} is refused: {report.refusal}."), legal=False)
     try:
         design = map_report(report, allocation)
-        run: Simulation = design.simulate(sample_inputs(report.system))
+        if design.latency > MAX_DRAWN:
+            cause = f"it would run for {design.latency:,} steps, and a picture holds {MAX_DRAWN:,}"
+            raise LimitError(cause, repair="Use a smaller τ.")
+        run = design.simulate(sample_inputs(report.system))
     except (RefusedError, SpecError) as error:
         return View([lattice], f"No array: {minus_signs(error.cause)}. {error.repair}", legal=False)
     array = draw_array(run)

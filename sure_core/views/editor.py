@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from functools import lru_cache
 from itertools import islice, product
 from typing import Any
@@ -22,7 +21,7 @@ from sure_core.timing import analyse
 from sure_core.timing.free import reject_cycles
 from sure_core.timing.search import Search, search_linear
 from sure_core.views.designs import array_view, sample_inputs
-from sure_core.views.explorer import MAX_TEXT, Explorer, View, choice, switch
+from sure_core.views.explorer import MAX_TEXT, Explorer, State, View, choice, switch
 from sure_core.views.graph import draw_graph
 from sure_core.views.lattice import minus_signs
 from sure_core.views.layout import check_drawable
@@ -86,7 +85,7 @@ def _vector(text: str, what: str) -> Point | None:
 
 
 def _show(text: str, tau: str, projection: str, schedule: str, picture: str, flux: bool, **_: str) -> View:
-    system, idle = _checked(text), ["projection"] * (picture != "array") + ["tau"] * (schedule == "free")
+    system = _checked(text)
     results, best, graph = _results(text), _best(text, flux), dependency_graph(system)
     chosen = None if schedule == "free" else _vector(tau, "τ") or system.tau or best.tau
     report = analyse(system, chosen, flux=flux)
@@ -101,7 +100,7 @@ def _show(text: str, tau: str, projection: str, schedule: str, picture: str, flu
         f"{a.producer} → {a.consumer} {vector_text(a.theta) if a.theta else a.tap}" for a in graph.arcs
     )
     facts = [(graph.table().title, minus_signs(arcs)), ("best τ", minus_signs(best.reason))]
-    view.tables, view.idle = [results, Table("Arcs and schedules", [], facts)], idle
+    view.tables = [results, Table("Arcs and schedules", [], facts)]
     return view
 
 
@@ -117,16 +116,22 @@ def playground(kernel: str = "axpy") -> Explorer:
         "flux": switch("check flux", True),
     }
 
+    texts = {_OWN: ""}  # the reader's last edit, kept while they look at a kernel
+
     def show(**state: Any) -> View:
+        if state["kernel"] == _OWN:
+            texts[_OWN] = state["text"]
         try:
             if len(state["text"]) > MAX_TEXT:
                 raise SpecError(f"the editor holds {MAX_TEXT:,} characters", repair="Use the sure command.")
-            return _show(**state)
+            view = _show(**state)
         except SureError as error:
-            return View([], "This cannot be run:", legal=False, error=str(error))
+            view = View([], "This cannot be run:", legal=False, error=str(error))
+        view.idle = ["projection"] * (state["picture"] != "array") + ["tau"] * (state["schedule"] == "free")
+        return view
 
-    presets: dict[str, Callable[[Any], dict[str, str]]] = {
-        "kernel": lambda name: {} if name == _OWN else {"text": _example(name), "tau": "", "projection": ""},
-        "text": lambda _: {"kernel": _OWN},
-    }
-    return Explorer(show, controls, presets=presets)
+    def start_from(name: str) -> State:
+        text = texts[_OWN] or controls["text"].value if name == _OWN else _example(name)
+        return {"text": text, "tau": "", "projection": ""}
+
+    return Explorer(show, controls, presets={"kernel": start_from, "text": lambda _: {"kernel": _OWN}})

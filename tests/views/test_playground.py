@@ -77,3 +77,16 @@ def test_a_fault_is_shown(page, text, message):
 def test_markup_stays_text(page):
     after(page, text="N = <img src=x onerror=alert(1)>; // <script>")
     assert "&lt;img" in page.readout.value and "<img" not in page.readout.value
+
+
+def test_looking_at_a_kernel_keeps_the_readers_text(page):
+    mine = page.state["text"] + "// mine"
+    after(page, text=mine)
+    after(page, kernel="matmul")
+    after(page, kernel="your own")
+    assert page.state["text"] == mine
+
+
+def test_an_array_that_would_run_for_too_long_is_refused(page):
+    text = page.state["text"].replace("tau = [1, 1]", "tau = [1000000, 1]")
+    assert "a picture holds 20,000" in after(page, text=text, picture="array")

@@ -1,6 +1,8 @@
 import { forgetLink, linkedExplorer, writeLink } from "./links.js";
 
 const SLOW_MS = 3000;
+// The reader's last edit is kept apart from the last state, so that looking at a kernel cannot erase it.
+const [OWN, DRAFTS] = ["your own", [":own", ""]];
 const LIVE = "Live: Python is running in your browser.";
 
 /** The frame round one explorer: its status, its errors, its buttons, and the draft of its text. */
@@ -44,7 +46,9 @@ export class Panel {
       if (JSON.stringify(this.#state) === before) return;
       if (linkedExplorer() === this.name) forgetLink();
       // A draft that takes long to compute would hold up every later visit.
-      if (this.#hasText && !slow) this.#draft((storage, key) => storage.setItem(key, JSON.stringify(this.#state)));
+      if (!this.#hasText || slow) return;
+      for (const slot of this.#state.kernel === OWN ? DRAFTS : DRAFTS.slice(1))
+        this.#draft((storage, key) => storage.setItem(key + slot, JSON.stringify(this.#state)));
     });
   }
 
@@ -53,8 +57,10 @@ export class Panel {
   }
 
   restoreDraft() {
-    const draft = this.#hasText && this.#draft((storage, key) => JSON.parse(storage.getItem(key)));
-    if (draft) this.restore(draft, "Your saved text");
+    for (const slot of this.#hasText ? DRAFTS : []) {
+      const draft = this.#draft((storage, key) => JSON.parse(storage.getItem(key + slot)));
+      if (draft) this.restore(draft, "Your saved text");
+    }
   }
 
   /** Time Python from now on. Waiting for it to load does not count as being slow. */

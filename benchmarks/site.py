@@ -1,0 +1,122 @@
+"""The built site in Chromium, over loopback, by the clock on the wall. Run ``make html`` first."""
+
+import gzip
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from playwright.sync_api import Locator
+
+from book._live.assets import ROOT
+from book._tools.browser import chromium
+from book._tools.pdf import page_names
+from book._tools.serve import BUILT, SiteServer
+from book._tools.visit import Visit, set_slider, settle, slider_range
+
+Row = tuple[str, str, str]
+
+# Moves a slider through `values`, one a frame. Gives the time from the last move to the end of the frame
+# that paints Python's answer to it.
+_MOVE = """async (slider, values) => {
+    const cell = slider.closest(".cell"), track = slider.querySelector(".noUi-target").noUiSlider;
+    let start;
+    for (const value of values) {
+        await new Promise(requestAnimationFrame);
+        start = performance.now();
+        track.set(value);
+    }
+    const turn = () => new Promise(resolve => setTimeout(resolve));
+    do await turn(); while (cell.hasAttribute("data-busy"));
+    await new Promise(requestAnimationFrame);  // queued after the drawing's own request, so it runs after it
+    await turn();
+    return performance.now() - start;
+}"""
+
+# Play repaints only when the picture changes, so this changes it in every frame and counts the paints.
+_FRAME_RATE = """async (scrub) => {
+    const drawing = scrub.closest(".sure-drawing"), before = Number(drawing.dataset.frames), start = performance.now();
+    for (let step = 0; performance.now() - start < 1500; step++) {
+        scrub.value = Number(scrub.min) + (step % (scrub.max - scrub.min + 1));
+        scrub.dispatchEvent(new Event("input"));
+        await new Promise(requestAnimationFrame);
+    }
+    return (1000 * (drawing.dataset.frames - before)) / (performance.now() - start);
+}"""
+
+
+def _build_seconds() -> float:
+    with tempfile.TemporaryDirectory() as output:
+        command = [Path(sys.executable).with_name("jupyter-book"), "build", ROOT, "--path-output", output]
+        start = time.perf_counter()
+        subprocess.run(command, check=True, capture_output=True)
+        return time.perf_counter() - start
+
+
+def _megabytes(files: list[Path], known: dict[Path, int]) -> float:
+    for file in set(files) - set(known):
+        known[file] = min(len(gzip.compress(file.read_bytes(), 6)), file.stat().st_size)
+    return sum(known[file] for file in set(files)) / 1e6
+
+
+def _sliders(explorer: Locator) -> list[Locator]:
+    return explorer.locator(".widget-slider:visible:not(:has([disabled]))").all()
+
+
+def _repaint_ms(explorer: Locator) -> float:
+    """The median time for a move of one notch and back, on the slowest slider."""
+    medians = []
+    for slider in _sliders(explorer):
+        low, now, _ = slider_range(slider)
+        step = slider.locator(".noUi-target").evaluate("track => track.noUiSlider.options.step")
+        beside = now - step if now > low else now + step
+        medians.append(statistics.median(slider.evaluate(_MOVE, [value]) for value in [beside, now] * 3))
+    return max(medians)
+
+
+def _time_explorer(explorer: Locator, name: str) -> Iterator[Row]:
+    explorer.locator(".sure-drawing").scroll_into_view_if_needed()
+    if not _sliders(explorer):
+        return
+    yield f"{name}: slider to repaint, default size", f"{_repaint_ms(explorer):.0f} ms", "50 ms"
+    sizes = [s for s in _sliders(explorer) if re.search("sure-control-[A-Z]", s.get_attribute("class") or "")]
+    if sizes:
+        for slider in sizes:
+            set_slider(slider, slider_range(slider)[2])
+        settle(explorer)
+        yield f"{name}: slider to repaint, largest size", f"{_repaint_ms(explorer):.0f} ms", "150 ms"
+        low, _, high = slider_range(sizes[0])
+        lag = sizes[0].evaluate(_MOVE, [low + (high - low) * n / 30 for n in range(31)])
+        yield f"{name}: end of a fast drag to repaint", f"{lag:.0f} ms", "300 ms (two repaints)"
+    if explorer.locator(".sure-scrub").is_visible():
+        work = re.search(r"work ([\d,]+)", explorer.locator(".sure-readout").inner_text())
+        size = f"{work[1]} values" if work else "largest size"
+        rate = explorer.locator(".sure-scrub").evaluate(_FRAME_RATE)
+        yield f"{name}: a new step every frame, {size}", f"{rate:.0f} frames/s", "30 frames/s"
+
+
+def rows() -> Iterator[Row]:
+    """Each page is loaded into a new browser, with nothing cached."""
+    yield "build, with assets cached", f"{_build_seconds():.0f} s", "90 s"
+    sizes: dict[Path, int] = {}
+    with SiteServer(Path(os.environ.get("SURE_SITE", BUILT))) as server:
+        for page in page_names():
+            name = page.removeprefix("book/")
+            server.requested.clear()
+            with chromium() as browser, Visit(browser, server.url) as visit:
+                visit.open(f"{page}.html")
+                size = f"{_megabytes(server.requested, sizes):.1f} MB gzipped"
+                if not visit.explorers():
+                    python = any("pyodide" in file.name for file in server.requested)
+                    yield f"{name}: no widget", f"{size}, {'with' if python else 'no'} Python", "no Python"
+                    continue
+                seconds = visit.page.evaluate("performance.getEntriesByName('live')[0].startTime / 1000")
+                yield f"{name}: cold load to live", f"{seconds:.1f} s, {size}", "6 s, 16 MB"
+                for explorer in visit.explorers():
+                    label = (explorer.get_attribute("id") or "").removeprefix("explorer-")
+                    yield from _time_explorer(explorer, f"{name}, {label}")

@@ -1,0 +1,84 @@
+"""Every page of the built book, in a browser. The tests of one page share one visit, so Python starts once."""
+
+import pytest
+from playwright.sync_api import expect
+
+from book._live.assets import npm_package
+from book._tools.pdf import page_names
+from book._tools.visit import Visit, settle
+from tests.site.controls import move_every_control
+
+AXE = """async (options) => {
+    const context = {include: ["article.bd-article"], exclude: ["mjx-container"]};
+    const {violations} = await axe.run(context, {resultTypes: ["violations"], ...options});
+    return violations
+        .filter(({impact}) => ["serious", "critical"].includes(impact))
+        .flatMap(({id, nodes}) => nodes.slice(0, 3).map((node) => `${id}: ${node.html.slice(0, 200)}`));
+}"""
+
+
+@pytest.fixture(scope="module", params=page_names())
+def visit(request, browser, site):
+    with Visit(browser, site.url, reduced_motion="reduce") as fresh:
+        fresh.open(f"{request.param}.html")
+        fresh.page.evaluate("document.querySelectorAll('article details').forEach(fold => fold.open = true)")
+        fresh.is_chapter = (site.folder / f"_sources/{request.param}.ipynb").exists()
+        yield fresh
+
+
+def axe(page, **options):
+    if not page.evaluate("'axe' in window"):
+        page.add_script_tag(path=npm_package("axe-core", "4.14.1") / "axe.min.js")
+    return page.evaluate(AXE, options)
+
+
+def scrolls_sideways(page):
+    return page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")
+
+
+def test_chapters_go_live_and_other_pages_load_no_python(visit):
+    assert bool(visit.explorers()) == visit.is_chapter
+    assert any("pyodide" in url for url in visit.requests) == visit.is_chapter
+    for cell in visit.page.locator(".cell.tag_live").all():
+        assert cell.get_attribute("data-live") == "live", cell.inner_text()
+    assert visit.problems == []
+
+
+def test_all_mathematics_is_typeset(visit):
+    untypeset = "article .math:not(:has(mjx-container)), [data-mjx-error], mjx-container [fill=red]"
+    assert visit.page.locator(untypeset).all_text_contents() == []
+
+
+def test_nothing_moves_for_a_reader_who_asks_for_less_motion(visit):
+    for drawing in visit.page.locator(".sure-drawing").all():
+        drawing.scroll_into_view_if_needed()
+        settle(drawing)
+        frames = int(drawing.get_attribute("data-frames"))
+        visit.page.wait_for_timeout(300)
+        assert int(drawing.get_attribute("data-frames")) == frames > 0
+
+
+def test_dark_theme(visit):
+    visit.page.emulate_media(color_scheme="dark")
+    expect(visit.page.locator("html")).to_have_attribute("data-theme", "dark")
+    assert axe(visit.page, runOnly=["color-contrast", "link-in-text-block"]) == []
+    assert not scrolls_sideways(visit.page)
+
+
+def test_light_theme_on_a_phone(visit):
+    visit.page.emulate_media(color_scheme="light")
+    visit.page.set_viewport_size({"width": 375, "height": 700})
+    expect(visit.page.locator("html")).to_have_attribute("data-theme", "light")
+    settle(visit.page.locator("article.bd-article"))
+    assert not scrolls_sideways(visit.page)
+    for control in visit.page.locator(".sure-control:visible, .sure-drawing:visible").all():
+        box = control.bounding_box()
+        assert 0 <= box["x"] <= box["x"] + box["width"] <= 375, control.get_attribute("class")
+    assert axe(visit.page) == []
+
+
+def test_every_control_works_from_the_keyboard(visit):
+    visit.page.set_viewport_size({"width": 1280, "height": 900})
+    for explorer in visit.explorers():
+        move_every_control(explorer)
+    assert visit.problems == []
