@@ -92,7 +92,7 @@ def explore_convergence(against: str = "sweeps") -> Explorer:
         "matrix": choice("matrix", _MATRICES),
         "dominance": slider("dominance", 1.5, 0.4, 3.0, 0.05),
         "N": slider("N", 4, 2, 8),
-        "K": slider("K", 16, 2, 30),
+        "K": slider("K", 12, 2, 30),
         "against": choice("plot against", ["sweeps", "steps"]),
     }
     explorer = Explorer(_show, controls)
