@@ -14,7 +14,6 @@ CATALOG = {"dot": {"N": 3 * 10**6}, "edit_distance": {"N": 1000}, "gauss_seidel"
 # Public files whose random inputs stay finite at a larger size.
 PUBLIC = {
     "asum": {"N": 1_500_000},
-    "eig_qr": {"N": 340},
     "gemv": {"M": 700, "N": 700},
     "iamax": {"N": 250_000},
     "lstsq": {"M": 300, "N": 100},

@@ -40,7 +40,8 @@ _MOVE = """async (slider, values) => {
 
 # Play repaints only when the picture changes, so this changes it in every frame and counts the paints.
 _FRAME_RATE = """async (scrub) => {
-    const drawing = scrub.closest(".sure-drawing"), before = Number(drawing.dataset.frames), start = performance.now();
+    const drawing = scrub.closest(".sure-drawing"), before = Number(drawing.dataset.frames);
+    const start = performance.now();
     for (let step = 0; performance.now() - start < 1500; step++) {
         scrub.value = Number(scrub.min) + (step % (scrub.max - scrub.min + 1));
         scrub.dispatchEvent(new Event("input"));

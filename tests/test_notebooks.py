@@ -51,7 +51,8 @@ def test_a_chapter_has_four_exercises_each_with_a_solution(path):
         ),
         (
             "execution/arithmetic.py",
-            "_right = Arithmetic.input_values\nArithmetic.input_values = lambda a: _right(a) * 2",
+            "_right = Arithmetic.input_values\n"
+            "Arithmetic.input_values = lambda a, v=None: np.multiply(_right(a, v), 2, out=v)",
         ),
     ],
     ids=["liveness", "values"],

@@ -54,6 +54,14 @@ def test_every_example_prints_what_the_page_shows(page, tmp_path, monkeypatch, c
             assert kind == "{eval-rst}", "an example of this kind would go unchecked"
 
 
+def test_the_readmes_examples_run():
+    readme = FOLDER.parents[1] / "README.md"
+    lines = re.findall(r"(?m)^sure (.*?) *#", readme.read_text(encoding="utf-8"))
+    assert [command(shlex.split(line)) for line in lines] == [0, 0, 0]
+    failed, attempted = doctest.testfile(str(readme), module_relative=False, encoding="utf-8")
+    assert attempted and not failed
+
+
 def test_the_language_page_has_every_function_and_limit():
     page = PAGES["language"]
     assert [name for name in FUNCTIONS if f"`{name}(" not in page] == []

@@ -17,7 +17,7 @@ from tests.site.building import ROOT
 
 @pytest.fixture
 def lab(tmp_path):
-    """A JupyterLab of its own, on a copy of the axpy chapter outside the checkout. Gives its address and token."""
+    """A JupyterLab of its own, on a copy of the axpy chapter outside the checkout."""
     shutil.copy(ROOT / "book/axpy.ipynb", tmp_path)
     folders = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
     environment = {

@@ -1,4 +1,4 @@
-"""Every page of the built book, in a browser. The tests of one page share one visit, so Python starts once."""
+"""Every page of the built book, in a browser. The tests of a page share a visit, so Python starts once."""
 
 import pytest
 from playwright.sync_api import expect

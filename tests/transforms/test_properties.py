@@ -54,16 +54,20 @@ def valid(make, seed):
             return system
 
 
-def gathering(random):
+def gathering(random, landing=None):
     """Reads, from anywhere, of a variable that is made everywhere, on one plane, or only by a face."""
-    rows, plane = random.choice("NNM"), random.choice(PLANES)
+    rows, plane = random.choice("NNM"), random.choice(list(landing or PLANES))
     box = f"0 <= i < {rows}, 0 <= j < N" + random.choice(["", "", ", j <= i"])
 
     def tap():
+        if landing:
+            at = random.choice(["i", "j", "j", "N-1-j", "0"])
+            return f"v({landing[plane].replace('#', f'({at})')},{random.choice(['k', 'k', 'k-1'])})"
         row, column = (random.choice(["i", "j", "j", "0", "N-1", "N-1-j", "j-1", "i-j"]) for _ in "ij")
         return f"v({row},{random.choice([column, row])},{random.choice(['k', 'k-1', '-1', '0'])})"
 
     made = random.choice(["v(i,j,k)", f"v(i,j,k | {plane})", f"v(i,j,k | {plane})", None])
+    made = f"v(i,j,k | {plane})" if landing else made
     parts = random.choice([[""], [plane.replace("=", relation) for relation in "<=>"]])
     equations = [f"{made} = v(i,j,k-1) * 3 + y(i,j,k-1) + j;"] * bool(made)
     for part in parts:
@@ -121,6 +125,16 @@ def test_a_transform_of_one_tap_keeps_every_bit(transform):
             assert_same(system, after)
             applied += 1
     assert applied >= len(SEEDS) // 10
+
+
+def test_a_variable_made_on_one_plane_is_extended_without_changing_a_bit():
+    landing = {"i = j": "#,#", "j = 0": "#,0", "i = N-1": "N-1,#", "i+j = N-1": "N-1-#,#"}
+    extended = 0
+    for system in (valid(lambda random: gathering(random, landing), seed) for seed in SEEDS):
+        after = uniformize(system).system
+        assert_same(system, after)
+        extended += "v" not in after.variables
+    assert extended >= len(SEEDS) // 4
 
 
 def test_splitting_keeps_exact_values_and_leaves_taps_that_rewrite():
