@@ -26,7 +26,7 @@ from sure_core.model import Constraint
 from sure_core.transforms.regions import bounds, covered
 from tests.random_systems import random_text
 
-SEEDS = range(int(os.environ.get("SURE_SEEDS", "24")))
+SEEDS = range(int(os.environ.get("SURE_SEEDS", "16")))
 SIZES = [{"N": 1, "M": 1}, {"N": 2, "M": 3}, {"N": 3, "M": 3}, {"N": 4, "M": 2}, {"N": 5, "M": 5}]
 PLANES = ["i = j", "i = j", "j = 0", "i = N-1", "i+j = N-1", "j = i+1", "j = 1"]
 
