@@ -13,7 +13,7 @@ async function fetchChapter(name) {
   const url = new URL(`${name}.html`, location);
   const page = new DOMParser().parseFromString(await (await fetch(url)).text(), "text/html");
   const chapter = page.querySelector("article.bd-article");
-  for (const extra of chapter.querySelectorAll(".headerlink, .live-panel, .toctree-wrapper, details.hide > summary")) extra.remove();
+  for (const extra of chapter.querySelectorAll(".headerlink, .live-panel, .toctree-wrapper, details.hide")) extra.remove();
   for (const element of chapter.querySelectorAll("[id]")) element.id = anchor(url, element.id);
   chapter.id = anchor(url, "");
   for (const image of chapter.querySelectorAll("img")) image.src = new URL(image.getAttribute("src"), url);

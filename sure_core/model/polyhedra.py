@@ -14,7 +14,7 @@ from sure_core.model.limits import check_size
 from sure_core.model.points import Integers, Points, apply_rows, ragged_range
 from sure_core.model.system import System, once_per_system
 
-__all__ = ["LoopNest", "domain_points", "inequalities"]
+__all__ = ["LoopNest", "domain_points", "inequalities", "tightest"]
 
 _MAX_COMBINATIONS = 20_000
 _SAMPLE = 2**14
@@ -30,7 +30,8 @@ def inequalities(system: System, domain: Domain) -> list[Row]:
     return rows
 
 
-def _tightest(rows: Iterable[Row]) -> list[Row]:
+def tightest(rows: Iterable[Row]) -> list[Row]:
+    """Of the inequalities in each direction, the one that implies the rest."""
     best: dict[tuple[int, ...], int] = {}
     for coefficients, offset in rows:
         if (divisor := math.gcd(*coefficients)) > 1:
@@ -44,7 +45,7 @@ def _loop_bounds(
 ) -> list[list[Row]] | None:
     """The rows that bound each axis in `order`, given the axes before it. None if there is no point."""
     levels: list[list[Row]] = []
-    rows = _tightest(rows)
+    rows = tightest(rows)
     for axis in reversed(order):
         lower, upper = ([row for row in rows if sign * row[0][axis] > 0] for sign in (1, -1))
         if len(lower) * len(upper) > _MAX_COMBINATIONS:
@@ -56,7 +57,7 @@ def _loop_bounds(
             for a, p in lower
             for b, q in upper
         ]
-        rows = _tightest([row for row in rows if not row[0][axis]] + shadows)
+        rows = tightest([row for row in rows if not row[0][axis]] + shadows)
     return None if any(offset < 0 for _, offset in rows) else levels
 
 

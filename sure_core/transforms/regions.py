@@ -11,7 +11,7 @@ from itertools import islice, product
 
 from sure_core.model import Affine, Constraint, Domain, Point
 from sure_core.model.affine import weighted_sum
-from sure_core.model.polyhedra import _tightest
+from sure_core.model.polyhedra import tightest
 
 __all__ = [
     "Flow",
@@ -43,14 +43,14 @@ def bounds(form: Affine, domain: Domain) -> tuple[int | None, int | None] | None
     """Integers that bound a form below and above, where there are such. None if the domain is empty."""
     forms = [dict(c.form.terms) for c in walls((Constraint(_PROBE - form, True), *domain))]
     unknowns = sorted({names for terms in forms for names in terms if names})  # the probe is first
-    rows = _tightest((tuple(terms.get(names, 0) for names in unknowns), terms.get((), 0)) for terms in forms)
+    rows = tightest((tuple(terms.get(names, 0) for names in unknowns), terms.get((), 0)) for terms in forms)
     pending = list(range(1, len(unknowns)))
     while pending:
         signed = {n: [[row for row in rows if row[0][n] * sign > 0] for sign in (1, -1)] for n in pending}
         pending.remove(n := min(pending, key=lambda n: len(signed[n][0]) * len(signed[n][1])))
         pairs = islice(product(*signed[n]), _MOST_PAIRS)  # forgetting a constraint only loses proofs
         joined = [weighted_sum(pair, (-pair[1][0][n], pair[0][0][n]), len(unknowns)) for pair in pairs]
-        rows = _tightest([row for row in rows if not row[0][n]] + joined)
+        rows = tightest([row for row in rows if not row[0][n]] + joined)
     offsets = {slopes[0]: offset for slopes, offset in rows}
     low, high = -offsets[1] if 1 in offsets else None, offsets.get(-1)
     return (

@@ -67,7 +67,8 @@ def move_python_controls(explorer):
 
     # Menus go last, because choosing an option may set the other controls or put them to sleep.
     awake = [control for control in controls if control not in asleep]
-    for control in sorted(awake[::-1], key=lambda control: control.locator("select").count()):
+    awake.sort(key=lambda control: not control.locator("select").count())
+    for control in reversed(awake):
         move(control)
     assert [control.get_attribute("class") for control in asleep] == []
     shown(explorer)
