@@ -70,13 +70,14 @@ def _sliders(explorer: Locator) -> list[Locator]:
 
 
 def _repaint_ms(explorer: Locator) -> float:
-    """The median time for a move of one notch and back, on the slowest slider."""
+    """The median time for a move to a nearby notch, on the slowest slider. No notch is timed twice."""
     medians = []
     for slider in _sliders(explorer):
-        low, now, _ = slider_range(slider)
+        low, now, high = slider_range(slider)
         step = slider.locator(".noUi-target").evaluate("track => track.noUiSlider.options.step")
-        beside = now - step if now > low else now + step
-        medians.append(statistics.median(slider.evaluate(_MOVE, [value]) for value in [beside, now] * 3))
+        nearby = [now + n * step for n in (1, -1, 2, -2, 3, -3, -4, -5) if low <= now + n * step <= high]
+        medians.append(statistics.median(slider.evaluate(_MOVE, [value]) for value in nearby[:5]))
+        slider.evaluate(_MOVE, [now])
     return max(medians)
 
 

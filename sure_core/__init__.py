@@ -11,7 +11,8 @@ array([12., 24., 36., 48.])
 from importlib import import_module
 from typing import Any
 
-# Each name loads its layer on first use, so that the command and the browser start quickly.
+from sure_core.lazy import lazy_exports
+
 _EXPORTS = {
     "errors": ["SureError", "SpecError", "LimitError", "RefusedError", "RunError"],
     "model": ["System", "Affine", "Table", "dependency_graph", "unfold"],
@@ -24,21 +25,9 @@ _EXPORTS = {
     "transforms": ["pipeline", "split_reduction", "rewrite_tap", "uniformize", "check_equivalence"],
     "catalog": ["load"],
 }
-_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
-
-__all__ = [*_HOMES]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__all__, __getattr__, __dir__ = lazy_exports(__name__, _EXPORTS)
 
 
 def load_ipython_extension(shell: Any) -> None:
     """`%load_ext sure_core` adds the `%%sure` cell magic."""
     import_module(f"{__name__}.magic").register_magic(shell)
-
-
-def __dir__() -> list[str]:
-    return __all__

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -49,6 +48,4 @@ def load(name_or_path: str | PathLike[str], /, **parameters: float) -> System:
     system = _parsed(str(name_or_path)).with_parameters(**parameters)
     count_values(system)  # refuses a bad size before the samples are allocated
     samples = KERNELS[system.name].sample(**system.sizes)
-    return replace(
-        system, data=tuple(Data(name, np.asarray(values, np.float64)) for name, values in samples.items())
-    )
+    return system.with_data(Data(name, np.asarray(values, np.float64)) for name, values in samples.items())

@@ -150,6 +150,12 @@ class System(Located):
         )
         return replace(self, parameters=tuple(changed))
 
+    def with_data(self, data: Iterable[Data]) -> System:
+        """The same system with other data. It keeps what has been derived, none of which depends on data."""
+        changed = replace(self, data=tuple(data))
+        vars(changed).update(vars(self) | vars(changed))
+        return changed
+
     def __str__(self) -> str:
         from sure_core.model.printing import system_text
 

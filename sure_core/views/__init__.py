@@ -1,9 +1,7 @@
 """Scenes as plain data, figures of them for print, and explorers that draw them live."""
 
-from importlib import import_module
-from typing import Any
+from sure_core.lazy import lazy_exports
 
-# Each name loads its module on first use, so that a page loads only the explorer that it shows.
 _EXPORTS = {
     "palette": ["colour_of", "colours_of"],
     "scene": ["Scene", "Axis", "Dots", "Lines", "Polygons", "Labels", "Panels", "side_by_side"],
@@ -22,16 +20,4 @@ _EXPORTS = {
     "convergence": ["draw_errors", "explore_convergence"],
     "slices": ["draw_slice"],
 }
-_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
-
-__all__ = [*_HOMES]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__, __getattr__, __dir__ = lazy_exports(__name__, _EXPORTS)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from html import escape
@@ -95,17 +96,25 @@ class _Drawing(anywidget.AnyWidget):
 
 
 def _picture(scenes: Sequence[Scene]) -> Flat:
-    """The scenes as the browser takes them, with every array as bytes, and the clock that they share."""
-    flats = [flatten(scene) for scene in scenes]
+    """The scenes and their clock, as one text and one buffer: many small parts would be slow to send."""
+    flats, arrays = [flatten(scene) for scene in scenes], bytearray()
     for layer in (layer for flat in flats for layer in flat["layers"]):
         for key, dtype in _BUFFERS.items():
             if layer[key] is not None:
-                layer[key] = np.asarray(layer[key], dtype).tobytes()
+                start = len(arrays)
+                arrays += np.asarray(layer[key], dtype).tobytes()
+                layer[key] = start, len(arrays)
     ends = [end for flat in flats for end in flat["steps"] or ()]
     first, last = min(ends, default=0), max(ends, default=0)
     step = next((flat["step"] for flat in flats if flat["step"] is not None), (first + last) // 2)
-    clock = {"steps": [first, last] if ends else None, "step": min(max(step, first), last)}
-    return {"scenes": flats, "legend": legend_of(flats), "style": STYLE, **clock}
+    rest = {
+        "scenes": flats,
+        "legend": legend_of(flats),
+        "style": STYLE,
+        "steps": [first, last] if ends else None,
+    }
+    text = json.dumps(rest, allow_nan=False, separators=(",", ":"))
+    return {"text": text, "arrays": bytes(arrays), "step": min(max(step, first), last)}
 
 
 def _check(name: str, control: Any, value: object) -> None:

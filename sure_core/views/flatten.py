@@ -18,7 +18,7 @@ __all__ = ["STYLE", "Flat", "flatten", "legend_of", "text_extent"]
 Flat = dict[str, Any]
 
 STYLE = {
-    "phases": [(0.24, 1), (0.7, 1), (1, 1.45)],  # opacity and growth: before firing, after it, and at it
+    "phases": [(0.3, 1), (0.7, 1), (1, 1.45)],  # opacity and growth: before firing, after it, and at it
     "paper": ROLES["paper"],
     "margin": 10,
     "leading": 1.25,

@@ -94,7 +94,8 @@ def _axes(system: System, layout: Layout, top: float) -> Iterator[Layer]:
         tip = corner.copy()
         tip[axis] = high[axis] + 0.7
         if flat:
-            at = np.arange(low[axis], high[axis] + 1, 1 + (high[axis] - low[axis]) // 8)
+            stride = 1 + (high[axis] - low[axis]) // 8
+            at = np.arange(low[axis] + -(low[axis] + start[axis]) % stride, high[axis] + 1, stride)
             spots = np.tile(corner, (len(at), 1))
             spots[:, axis] = at
             numbers = [minus_signs(int(n) + start[axis]) for n in at]

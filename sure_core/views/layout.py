@@ -66,6 +66,7 @@ class Layout:
     planes: tuple[Plane, ...]
 
 
+@once_per_system
 def check_drawable(system: System) -> None:
     """Refuse, before anything is unfolded, a system that would stall a page."""
     values = count_values(system)

@@ -9,11 +9,11 @@ function add(parent, tag, className, properties) {
   return parent.appendChild(Object.assign(document.createElement(tag), { className, ...properties }));
 }
 
-function unpack(scene) {
-  const read = (Type, view) => view && new Type(view.buffer.slice(view.byteOffset, view.byteOffset + view.byteLength));
+function unpack(scene, { buffer, byteOffset }) {
+  const read = (Type, span) => span && new Type(buffer.slice(byteOffset + span[0], byteOffset + span[1]));
   const layers = scene.layers.map((layer) => {
-    const [points, to] = [layer.points, layer.to].map((view) => read(Float32Array, view));
-    const [fires, first, last] = [layer.fires, layer.first, layer.last].map((view) => read(Float64Array, view));
+    const [points, to] = [layer.points, layer.to].map((span) => read(Float32Array, span));
+    const [fires, first, last] = [layer.fires, layer.first, layer.last].map((span) => read(Float64Array, span));
     return { ...layer, points, to, fires, first, last };
   });
   return { ...scene, layers };
@@ -94,7 +94,7 @@ function render({ model, el }) {
   const scrub = add(bar, "input", "sure-scrub", { type: "range", ariaLabel: "Step" });
   const caption = add(bar, "span", "sure-caption");
   const [panels, hidden, calm] = [[], new Set(), matchMedia("(prefers-reduced-motion: reduce)")];
-  let [first, last, clock, scenes, frames, request] = [0, 0, 0, 0, 0, 0];
+  let [first, last, clock, scenes, frames, request, style] = [0, 0, 0, 0, 0, 0, null];
   let [playing, moved, visible, stale, fresh, before, painted] = [false, false, true, true, false, null, null];
 
   function wake() {
@@ -127,7 +127,7 @@ function render({ model, el }) {
     const moment = glides ? step + Math.max(0, (clock - step - 0.45) / 0.55) : step;
     if (!stale && moment === painted) return;
     const theme = Number(getComputedStyle(root).color.match(/[\d.]+/g)[1] > 128); // light text: a dark page
-    for (const panel of panels) panel.paint(moment, { hidden, theme, style: model.get("picture").style });
+    for (const panel of panels) panel.paint(moment, { hidden, theme, style });
     const said = panels.map(({ scene }) => scene.captions[step]).filter(Boolean);
     scrub.value = step;
     scrub.ariaValueText = caption.textContent = [`Step ${step}`, ...said].join(" · ").replace("-", step < 0 ? "−" : "-");
@@ -149,16 +149,18 @@ function render({ model, el }) {
   }
 
   function receive() {
-    const picture = model.get("picture");
+    const { text, arrays, step } = model.get("picture");
+    const picture = JSON.parse(text);
+    style = picture.style;
     for (const panel of panels.splice(picture.scenes.length)) panel.box.remove();
-    picture.scenes.forEach((scene, k) => (panels[k] ??= new Panel(stage, repaint)).show(unpack(scene)));
+    picture.scenes.forEach((scene, k) => (panels[k] ??= new Panel(stage, repaint)).show(unpack(scene, arrays)));
     legend.replaceChildren();
     picture.legend.forEach(addToggle);
     for (const name of hidden) if (!picture.legend.some((entry) => entry.name === name)) hidden.delete(name);
     // A reader who has moved the clock stays as far through the new run as through the old.
     const through = (clock - first) / (last - first || 1);
     [first, last] = picture.steps ?? [0, 0];
-    clock = moved || playing ? Math.min(last, Math.round(first + through * (last - first))) : picture.step;
+    clock = moved || playing ? Math.min(last, Math.round(first + through * (last - first))) : step;
     Object.assign(scrub, { min: first, max: last });
     bar.hidden = !picture.steps;
     fresh = true;
