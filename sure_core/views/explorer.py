@@ -31,7 +31,8 @@ def slider(label: str, value: float, low: float, high: float, step: float = 1) -
     """A slider: over the integers, unless one of its numbers is a float."""
     whole = not any(isinstance(number, float) for number in (value, low, high, step))
     kind = widgets.IntSlider if whole else widgets.FloatSlider
-    return kind(value=value, min=low, max=high, step=step, description=label)
+    control = kind(value=value, min=low, max=high, step=step, description=label)
+    return control.add_class("sure-wide") if len(label) > 3 else control
 
 
 def choice(label: str, options: Iterable[str], value: str | None = None) -> Any:
