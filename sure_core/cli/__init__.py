@@ -29,9 +29,13 @@ def command(arguments: Sequence[str]) -> int:
             return 0
         with Progress(sys.stderr) as progress:
             job = run_job(options, progress)
-        if job.error:
+        if not options.json:
+            sys.stdout.buffer.writelines(text_report(job))
+        if job.error:  # after the outputs, which would scroll it out of sight
+            sys.stdout.flush()
             print(job.error, file=sys.stderr)
-        sys.stdout.buffer.writelines((json_report if options.json else text_report)(job))
+        verdict = b"OK\n" if job.succeeded else b"FAILED\n"
+        sys.stdout.buffer.writelines(json_report(job) if options.json else [verdict])
         return 0 if job.succeeded else 1
     except SpecError as error:
         print(error if error.position else f"sure: {error}", file=sys.stderr)

@@ -68,6 +68,11 @@ def _compute(job: Job, progress: Progress) -> None:
     tensors = {name: read_tensor(name, value) for name, value in options.data}
     progress.stage = "checking every read"
     unfold(job.system)
+    if allocation := options.project or options.allocate:
+        from sure_core.systolic import map_report, simulate
+        from sure_core.systolic.allocation import as_allocation
+
+        as_allocation(job.system, allocation)  # refuses one of the wrong shape before the long steps
     if options.uniformize:
         progress.stage = "removing affine arcs"
         _uniformize(job)
@@ -86,9 +91,7 @@ def _compute(job: Job, progress: Progress) -> None:
         job.outputs, job.footprint = eviction.outputs, eviction.footprint
     else:
         job.outputs = Values(arithmetic).outputs()
-    if allocation := options.project or options.allocate:
-        from sure_core.systolic import map_report, simulate
-
+    if allocation:
         progress.stage = "simulating the array"
         job.array = simulate(map_report(job.report, allocation), arithmetic)
         if not job.array.matches:

@@ -27,7 +27,7 @@ def kernel_list() -> str:
 
 
 def text_report(job: Job) -> Iterator[bytes]:
-    """The system, its outputs, then the verdicts."""
+    """The system, its outputs, then the verdicts: all but the closing OK or FAILED."""
 
     def encoded(line: str) -> bytes:
         return line.encode(errors="replace") + b"\n"
@@ -66,7 +66,6 @@ def _verdicts(job: Job) -> Iterator[str]:
     if job.array:
         yield f"Array: {job.array.design!r}".replace("\n", "\n  ")
         yield f"  the array's outputs {'match' if job.array.matches else 'differ from'} the evaluator's"
-    yield "OK" if job.succeeded else "FAILED"
 
 
 def _array_fields(run: Simulation) -> dict[str, Any]:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from operator import mul
 from typing import Any
 
 import numpy as np
@@ -14,6 +12,7 @@ import numpy as np
 from sure_core.errors import SpecError
 from sure_core.model import Integers, Point, System, unfold
 from sure_core.model.printing import vector_text
+from sure_core.timing.search.simplex import dot, primitive
 
 __all__ = ["Allocation", "AllocationLike", "as_allocation", "null_space", "number_cells"]
 
@@ -29,7 +28,7 @@ class Allocation:
     folded: bool  # whether a cell takes a whole plane of points, or more
 
     def __call__(self, vector: Point) -> Point:
-        return tuple(sum(map(mul, row, vector)) for row in self.matrix)
+        return tuple(dot(row, vector) for row in self.matrix)
 
     def __str__(self) -> str:
         if self.direction:
@@ -42,7 +41,7 @@ def null_space(rows: Iterable[Point], rank: int) -> list[Point]:
     basis = [tuple(int(a == axis) for a in range(rank)) for axis in range(rank)]
     for row in rows:
         while True:
-            images = [sum(map(mul, row, vector)) for vector in basis]
+            images = [dot(row, vector) for vector in basis]
             left = [n for n in reversed(range(len(basis))) if images[n]]
             if len(left) <= 1:
                 basis = [vector for vector, image in zip(basis, images, strict=True) if not image]
@@ -71,7 +70,7 @@ def as_allocation(system: System, given: AllocationLike) -> Allocation:
             raise SpecError(
                 "a projection needs a direction, and zero has none", repair="Make one component 1."
             )
-        direction = tuple(component // math.gcd(*direction) for component in direction)
+        direction = primitive(direction)
         return Allocation(tuple(null_space([direction], system.rank)), direction, False)
     matrix = tuple(_integers(row, system) for row in rows)
     shared = null_space(matrix, system.rank)

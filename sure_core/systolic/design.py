@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from operator import mul
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from sure_core.model.printing import expression_text, vector_text
 from sure_core.systolic.allocation import Allocation, AllocationLike, as_allocation, number_cells
 from sure_core.systolic.routing import Link, Routing
 from sure_core.timing import Free, Linear, Report, ScheduleLike, analyse
+from sure_core.timing.search.simplex import dot
 
 if TYPE_CHECKING:
     from sure_core.systolic.simulation import Simulation
@@ -66,11 +66,7 @@ class Design(Tabular):
     def period(self) -> int | None:
         """|τ·d|: a cell works one step in this many. None unless a linear schedule is projected."""
         schedule, direction = self.report.schedule, self.allocation.direction
-        return (
-            abs(sum(map(mul, schedule.tau, direction)))
-            if isinstance(schedule, Linear) and direction
-            else None
-        )
+        return abs(dot(schedule.tau, direction)) if isinstance(schedule, Linear) and direction else None
 
     @cached_property
     def utilisation(self) -> float:
@@ -78,9 +74,14 @@ class Design(Tabular):
         busy = np.count_nonzero(np.diff(np.sort(self.routing.slots), prepend=-1))
         return int(busy) / max(self.cells * self.latency, 1)
 
+    @cached_property
+    def _senders(self) -> dict[Link, int]:
+        pairs = zip(self.links, self.routing.wires, strict=True)
+        return {link: int(np.count_nonzero(targets >= 0)) for link, targets in pairs}
+
     def wires(self, link: Link) -> int:
         """How many cells send on a link."""
-        return int(np.count_nonzero(self.routing.wires[self.links.index(link)] >= 0))
+        return self._senders[link]
 
     @property
     def registers(self) -> int:
@@ -92,12 +93,13 @@ class Design(Tabular):
         """The words of local memory that the fullest cell needs, for values that arrive before their turn."""
         return self.routing.words
 
-    @property
+    @cached_property
     def moving(self) -> tuple[str, ...]:
         """The variables that pass from cell to cell."""
-        return tuple(v for v in self.system.variables if any(n.variable == v and n.moves for n in self.links))
+        passed = {link.variable for link in self.links if link.moves}
+        return tuple(variable for variable in self.system.variables if variable in passed)
 
-    @property
+    @cached_property
     def stationary(self) -> tuple[str, ...]:
         """The variables that a cell keeps for its own later steps, and never passes on."""
         kept = {link.variable for link in self.links} - set(self.moving)
@@ -121,12 +123,8 @@ class Design(Tabular):
         for drain in lattice.outputs:
             for tap, ids in drain.producers.items():
                 for at in np.flatnonzero(ids < lattice.work).tolist():
-                    note(
-                        "out",
-                        tap.variable,
-                        ids[at],
-                        self._element(drain.definition.element, drain.points[at]),
-                    )
+                    element = self._element(drain.definition.element, drain.points[at])
+                    note("out", tap.variable, ids[at], element)
         return tuple(
             Port(
                 way,
@@ -141,7 +139,7 @@ class Design(Tabular):
         if not isinstance(body, TensorRead):
             return expression_text(body)
         rows = self.system.bind(body.subscripts)
-        return body.tensor + "".join(f"[{sum(map(mul, row, point)) + offset}]" for row, offset in rows)
+        return body.tensor + "".join(f"[{dot(row, point) + offset}]" for row, offset in rows)
 
     def port_table(self, *variables: str) -> Table:
         """Each port with its timetable, for some variables or for all."""

@@ -12,7 +12,8 @@ from sure_core.model import Block, Equation, Integers, Point, Tap, unfold
 from sure_core.model.graph import arc_of
 from sure_core.model.printing import value_text, vector_text
 from sure_core.systolic.allocation import Allocation
-from sure_core.timing import Report
+from sure_core.timing import Linear, Report
+from sure_core.timing.search.corners import blocks_read
 
 __all__ = ["PORT", "Link", "Operand", "Routing"]
 
@@ -70,9 +71,11 @@ class Routing:
     def _lanes(self) -> dict[Block[Equation], int]:
         """Refuse an equation that a cell needs twice in one step. Pieces that never meet share wires."""
         lattice, lanes = unfold(self._report.system), {}
-        for variable, ids in lattice.variables.items():
-            pieces = [block for block in lattice.equations if block.definition.variable == variable]
-            meet = _repeated(self.slots[ids]) is not None
+        by_variable: dict[str, list[Block[Equation]]] = {}
+        for block in lattice.equations:
+            by_variable.setdefault(block.definition.variable, []).append(block)
+        for variable, pieces in by_variable.items():
+            meet = _repeated(self.slots[lattice.variables[variable]]) is not None
             for number, block in enumerate(pieces):
                 lanes[block] = number * meet
                 if meet and (twins := _repeated(self.slots[block.ids])) is not None:
@@ -80,28 +83,31 @@ class Routing:
         return lanes
 
     def _clash(self, block: Block[Equation], first: int, second: int) -> RefusedError:
-        one, other = (value_text(block.definition.variable, block.points[n]) for n in (first, second))
+        points = block.points[first], block.points[second]
+        one, other = (value_text(block.definition.variable, point) for point in points)
         cause = (
-            f"{one} and {other} both need the cell {vector_text(self._allocation(block.points[first]))} "
+            f"{one} and {other} both need the cell {vector_text(self._allocation(points[0]))} "
             f"at step {self._report.times[block.start + first]}"
         )
-        return RefusedError(cause, repair="Project along a direction d with τ·d ≠ 0, or change the schedule.")
+        repair = "Project along a direction d with τ·d ≠ 0, or change the schedule."
+        if self._allocation.folded:
+            repair = "Use more cells, or a slower schedule that gives each point of a cell a step of its own."
+        elif not isinstance(self._report.schedule, Linear):
+            repair = "Project along a direction in which every equation's step changes, or use a τ."
+        return RefusedError(cause, repair=repair)
 
     def _route(self, block: Block[Equation], tap: Tap) -> Operand:
         system, times, ids = self._report.system, self._report.times, block.producers[tap]
         direction = self._allocation(arc_of(system, block.definition.variable, tap).theta or ())
         links, words = np.full((2, len(block)), -1, np.int32)
-        for piece, lane in self.lanes.items():
-            if piece.definition.variable != tap.variable:
-                continue
-            (reading,) = np.nonzero((ids >= piece.start) & (ids < piece.start + len(piece)))
-            if not len(reading):
-                continue
+        for piece in blocks_read(system, ids):
+            (reading,) = np.nonzero((ids >= piece.start) & (ids < piece.ids.stop))
             producers, consumers = ids[reading], block.start + reading
             delays = times[consumers] - times[producers]
             # A folded cell holds many values of a variable, so it keeps them in memory and not in a loop.
             delay = 1 if self._allocation.folded and not any(direction) else int(delays.min())
-            number = self._numbers.setdefault(Link(tap.variable, direction, delay, lane), len(self._numbers))
+            link = Link(tap.variable, direction, delay, self.lanes[piece])
+            number = self._numbers.setdefault(link, len(self._numbers))
             if number == len(self.wires):
                 self.wires.append(np.full(self._cells, -1, np.int64))
             self.wires[number][self._cell_of[producers]] = self._cell_of[consumers]

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from sure_core.errors import LimitError, SpecError, nearest
 from sure_core.execution import Outputs, Values
-from sure_core.execution.arithmetic import Arithmetic
+from sure_core.execution.arithmetic import Arithmetic, Formula
 from sure_core.execution.numbers import Array
 from sure_core.execution.outputs import collect_outputs
 from sure_core.model import Block, Equation, Integers, Table, Tap, unfold
@@ -62,18 +63,21 @@ class Simulation(Tabular):
 
 
 class _Agenda:
-    """Things to do, grouped by their step. Steps are asked for in rising order."""
+    """Things to do, each with a step and a kind. Steps are asked for in rising order."""
 
-    def __init__(self, steps: Integers) -> None:
-        self._order = steps.argsort(kind="stable")
-        self._steps, self._starts = np.unique(steps[self._order], return_index=True)
-        self._starts, self._next = np.append(self._starts, len(steps)), 0
+    def __init__(self, steps: Integers, kinds: Integers) -> None:
+        order = steps.argsort(kind="stable")
+        steps, kinds = steps[order], kinds[order]
+        changes = np.flatnonzero((steps[1:] != steps[:-1]) | (kinds[1:] != kinds[:-1])) + 1
+        edges = [0, *changes.tolist(), len(steps)] if len(steps) else []
+        self._groups = ((int(steps[a]), int(kinds[a]), order[a:b]) for a, b in pairwise(edges))
+        self._next = next(self._groups, None)
 
-    def due(self, step: int) -> Integers | None:
-        if self._next == len(self._steps) or self._steps[self._next] != step:
-            return None
-        self._next += 1
-        return self._order[self._starts[self._next - 1] : self._starts[self._next]]
+    def due(self, step: int) -> Iterator[tuple[int, Integers]]:
+        """Each kind that has something to do at this step, and the numbers of those things."""
+        while self._next and self._next[0] == step:
+            yield self._next[1:]
+            self._next = next(self._groups, None)
 
 
 class _Array:
@@ -92,72 +96,58 @@ class _Array:
             deque([[]] * max(link.delay - 1, 0)) for link in design.links
         ]
         self.latched: list[list[tuple[Integers, Array]]] = [[] for _ in design.links]
-        self.writes = _Agenda(routing.stores[0])
-        self.units = [
-            (
-                block,
-                _Agenda(design.report.times[block.ids]),
-                self._formula(arithmetic, block),
-                list(self._outlets(block)),
+        self.writes = _Agenda(routing.stores[0], np.zeros_like(routing.stores[0]))
+        self.outlets: dict[tuple[str, int], list[int]] = {}
+        for number, link in enumerate(design.links):
+            if link.delay:  # with no register, a value is gone before the next clock
+                self.outlets.setdefault((link.variable, link.lane), []).append(number)
+        self.operands = {(operand.block, operand.tap): operand for operand in routing.operands}
+        self.units: list[tuple[Block[Equation], Formula]] = []
+        unit_of = np.empty(lattice.work, np.int32)
+        for block in filter(len, lattice.equations):
+            unit_of[block.ids] = len(self.units)
+            self.units.append(
+                (block, arithmetic.formula(block.definition.body, block, partial(self._read, block)))
             )
-            for block in filter(len, lattice.equations)
-        ]
+        self.firings = _Agenda(design.report.times, unit_of)
 
-    def _outlets(self, block: Block[Equation]) -> Iterator[int]:
-        for number, link in enumerate(self.design.links):
-            # With no register, a value is gone before the next clock.
-            if link.delay and (link.variable, link.lane) == (
-                block.definition.variable,
-                self.design.routing.lanes[block],
-            ):
-                yield number
+    def _read(self, block: Block[Equation], tap: Tap) -> Formula:
+        """Fetch an operand from its own cell's column, after any input has entered at the port."""
+        design, storage, operand = self.design, self.storage, self.operands[block, tap]
+        rows = np.where(operand.words < 0, operand.links, len(design.links) + operand.words)
+        cell_of, inputs = design.cell_of[block.ids], block.producers[tap] - design.report.work
+        flat, places = storage.reshape(-1), rows.astype(np.intp) % len(storage) * design.cells + cell_of
+        from_port = rows == PORT
 
-    def _formula(self, arithmetic: Arithmetic, block: Block[Equation]) -> Any:
-        design, storage = self.design, self.storage
-        cell_of, operands = (
-            design.cell_of[block.ids],
-            {o.tap: o for o in design.routing.operands if o.block is block},
-        )
+        def fetch(at: Integers) -> Any:
+            if len(entering := at[from_port[at]]):
+                flat[places[entering]] = self.feed[inputs[entering]]
+            return flat[places[at]]
 
-        def read(tap: Tap) -> Any:
-            operand = operands[tap]
-            rows = np.where(operand.words < 0, operand.links, len(design.links) + operand.words)
-            inputs = block.producers[tap] - design.report.work
-
-            def fetch(at: Integers) -> Any:
-                row, cells = rows[at], cell_of[at]
-                outside = row == PORT
-                storage[PORT, cells[outside]] = self.feed[inputs[at[outside]]]
-                return storage[row, cells]
-
-            return fetch
-
-        return arithmetic.formula(block.definition.body, block, read)
+        return fetch
 
     def clock(self, step: int) -> None:
         """The cells compute from what they hold. Then memories take their writes, and every link shifts."""
-        design, storage = self.design, self.storage
+        design, storage, routing = self.design, self.storage, self.design.routing
         sent: list[list[tuple[Integers, Array]]] = [[] for _ in self.lines]
-        for block, agenda, formula, outlets in self.units:
-            if (at := agenda.due(step)) is not None:
-                results = np.empty(len(at), storage.dtype)
-                results[:] = formula(at)
-                self.trace[block.start + at] = results
-                cells = design.cell_of[block.start + at]
-                for number in outlets:
-                    targets = design.routing.wires[number][cells]
-                    wired = targets >= 0
-                    sent[number].append((targets[wired], results[wired]))
-        if (at := self.writes.due(step)) is not None:
-            _, links, cells, words = design.routing.stores[:, at]
+        for unit, ids in self.firings.due(step):
+            block, formula = self.units[unit]
+            self.trace[ids] = formula(ids - block.start)
+            results, cells = self.trace[ids], design.cell_of[ids]
+            for number in self.outlets.get((block.definition.variable, routing.lanes[block]), ()):
+                targets = routing.wires[number][cells]
+                wired = targets >= 0
+                sent[number].append((targets[wired], results[wired]))
+        for _, at in self.writes.due(step):
+            _, links, cells, words = routing.stores[:, at]
             storage[len(design.links) + words, cells] = storage[links, cells]
         for number, line in enumerate(self.lines):
             for cells, _ in self.latched[number]:
-                storage[number, cells] = np.nan
+                storage[number][cells] = np.nan
             line.append(sent[number])
             self.latched[number] = line.popleft()
             for cells, values in self.latched[number]:
-                storage[number, cells] = values
+                storage[number][cells] = values
 
 
 def simulate(design: Design, arithmetic: Arithmetic) -> Simulation:

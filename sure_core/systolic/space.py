@@ -5,16 +5,18 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
-from operator import le, mul
+from numbers import Integral
+from operator import le
 
-from sure_core.errors import LimitError, RefusedError
+from sure_core.errors import LimitError, RefusedError, SpecError
 from sure_core.model import System, Table, unfold
 from sure_core.model.display import Tabular
 from sure_core.model.limits import MAX_VALUES
 from sure_core.systolic.allocation import null_space
 from sure_core.systolic.design import Design, map_report, require_uniform
 from sure_core.timing import analyse
-from sure_core.timing.search import legal_cone
+from sure_core.timing.search import legal_cone, search_linear
+from sure_core.timing.search.simplex import dot
 
 __all__ = ["DesignSpace", "design_space"]
 
@@ -48,7 +50,10 @@ def design_space(system: System, reach: int = 2, *, flux: bool = True) -> Design
     """Try each legal τ with components up to `reach` in size, with each small allocation.
 
     Those are the projections with components up to 1 and, past rank 2, one cell for each value of an index.
+    Raises `RefusedError`, with the reason, if there is no design.
     """
+    if not isinstance(reach, Integral) or reach < 1:
+        raise SpecError(f"the reach is {reach!r:.40}", repair="Give an integer of 1 or more.")
     require_uniform(system)
     tries = (2 * reach + 1) ** system.rank * (3**system.rank // 2)
     if tries * max(unfold(system).work, 1000) > MAX_VALUES:
@@ -61,14 +66,22 @@ def design_space(system: System, reach: int = 2, *, flux: bool = True) -> Design
     designs = []
     for tau in filter(cone.__contains__, product(range(-reach, reach + 1), repeat=system.rank)):
         report = analyse(system, tau, flux=flux)
-        designs += [map_report(report, d) for d in directions if sum(map(mul, tau, d))]
+        designs += [map_report(report, d) for d in directions if dot(tau, d)]
         for line in lines:
             with suppress(RefusedError):  # most τ are too quick for so few cells
                 designs.append(map_report(report, line))
+    if not designs:
+        best = search_linear(system, flux=flux)
+        if not best.tau:
+            raise RefusedError(
+                best.reason, repair="Try search_affine, and give its schedule to map_to_cells."
+            )
+        repair = f"Raise the reach to {max(map(abs, best.tau))}, for {best.schedule}."
+        raise RefusedError(f"no τ with components up to {reach} in size is legal", repair=repair)
     costs = {design: _costs(design) for design in designs}
     designs.sort(key=lambda design: (costs[design], -design.utilisation))
     distinct = set(costs.values())
-    best = {
+    front = {
         own for own in distinct if not any(other != own and all(map(le, other, own)) for other in distinct)
     }
-    return DesignSpace(tuple(designs), tuple(design for design in designs if costs[design] in best))
+    return DesignSpace(tuple(designs), tuple(design for design in designs if costs[design] in front))

@@ -24,7 +24,7 @@ from sure_core.model import (
     unfold,
 )
 from sure_core.model.expressions import FUNCTIONS, rewrite, taps
-from sure_core.transforms.regions import Move, empty, simplify, walls
+from sure_core.transforms.regions import Move, empty, preimage, simplify, walls
 
 __all__ = [
     "affine_tap",
@@ -121,7 +121,9 @@ def face_on(system: System, face: InputFace, variable: str, move: Move, region: 
         used = [(n, form.coefficient(i) < 0) for n, i in enumerate(system.indices) if i in form.names]
         return max(used, default=(system.rank, False))
 
-    limits = sorted(simplify(walls(region[:-1]), region[-1:]), key=lambda c: last_index(c.form))
+    # The system's domain has a point, so a face need not say that N > 0.
+    inhabited = preimage(system.domain, {index: Affine.of(f"{index}'") for index in system.indices})
+    limits = sorted(simplify(walls(region[:-1]), (region[-1], *inhabited)), key=lambda c: last_index(c.form))
     return InputFace(variable, rewrite(face.body, moved), (*limits, region[-1]), face.tensor)
 
 

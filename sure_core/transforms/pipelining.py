@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -24,13 +24,25 @@ from sure_core.transforms.edits import (
     tap_at,
     target,
 )
-from sure_core.transforms.regions import Flow, bounds, covered, empty, hull, implies, preimage, side, walls
+from sure_core.transforms.obstacles import obstacles
+from sure_core.transforms.regions import (
+    Flow,
+    bounds,
+    covered,
+    empty,
+    hull,
+    implies,
+    preimage,
+    side,
+    simplify,
+    walls,
+)
 from sure_core.transforms.rewriting import fixed_value, straighten
 from sure_core.transforms.spreading import spread
 
 __all__ = ["pipeline", "pipelined"]
 
-_MOST_DIRECTIONS = 12
+_MOST_DIRECTIONS, _MOST_LAYOUTS = 12, 3
 
 
 def pipeline(system: System, tap: Tap | str, name: str | None = None) -> System:
@@ -43,7 +55,9 @@ def pipeline(system: System, tap: Tap | str, name: str | None = None) -> System:
 
     An input enters through new faces. A variable made only where the copies start is extended and renamed.
     A broadcast over a plane takes two calls: the first leaves an affine tap where its copies start.
-    Equations that cannot share one pipeline take a call each. The result has no τ of its own.
+    Equations that cannot share one pipeline take a call each, and so may the part of one that reads inputs.
+    Where the copies could be laid out in several ways, one that leaves room for a τ is preferred.
+    The result has no τ of its own.
     """
     return pipelined(system, affine_tap(system, tap), name)
 
@@ -57,13 +71,14 @@ def pipelined(system: System, tap: Tap, name: str | None = None) -> System:
         if extended := spread(system, tap, flow, new_name(system, name, stem, free=[variable])):
             return extended
     name = new_name(system, name, stem)
-    readers = [equation for equation in system.equations if tap in taps(equation.body)]
-    for group in [readers, *([reader] for reader in readers if len(readers) > 1)]:
+    for whole, group in _groups(system, tap):
         for read in _spellings(system, tap, hull([system.domain + reader.domain for reader in group])):
             for flow in _flows(system, read):
                 tried = tried or flow
-                if result := _Pipe(system, tap, read, group, flow, name).build():
-                    return result
+                if layouts := list(
+                    islice(_Pipe(whole, tap, read, group, flow, name).layouts(), _MOST_LAYOUTS)
+                ):
+                    return min(layouts, key=obstacles)
     cause = (
         f"{tap} is no broadcast: near neighbours never read the same value, so a copy has nothing to share"
     )
@@ -73,6 +88,24 @@ def pipelined(system: System, tap: Tap, name: str | None = None) -> System:
             "cannot be shown to pass, inside the domain, within a fixed distance of the value"
         )
     raise RefusedError(cause, tap.position, "Make the value nearer to its readers, or widen the domain.")
+
+
+def _groups(system: System, tap: Tap) -> Iterator[tuple[System, list[Equation]]]:
+    """Readers that might share a pipeline: all, then each, then the part of one that reads off the domain."""
+    readers = [equation for equation in system.equations if tap in taps(equation.body)]
+    yield system, readers
+    yield from ((system, [reader]) for reader in readers if len(readers) > 1)
+    inside = walls(preimage(system.domain, target(system, tap)))
+    for reader in readers:
+        crossed = simplify(inside, system.domain + reader.domain)
+        if len(crossed) == 1:  # more would shatter the equation
+            beyond = (*reader.domain, Constraint(-crossed[0].form - 1))
+            halves = pieces(
+                system, reader.variable, (beyond, reader.body), (reader.domain + crossed, reader.body)
+            )
+            if len(halves) == 2:
+                equations = (new for old in system.equations for new in (halves if old == reader else [old]))
+                yield replace(system, equations=tuple(equations)), halves[:1]
 
 
 def _flows(system: System, tap: Tap) -> list[Flow]:
@@ -111,8 +144,8 @@ class _Pipe:
     flow: Flow
     name: str
 
-    def build(self) -> System | None:
-        """The new system, unless it cannot be proved to read the same values."""
+    def layouts(self) -> Iterator[System]:
+        """The new systems that can be proved to read the same values, plainest first."""
         system, source = self.system, target(self.system, self.read)
         regions = [system.domain + reader.domain for reader in self.readers]
         lines, _ = self.flow.shadow(hull(regions))
@@ -125,9 +158,11 @@ class _Pipe:
         if all(empty(one + other) for one, other in combinations(given, 2)):
             known += given
         if not covered(system.domain + lines, known):
-            return None
+            return
         if all(empty(system.domain + lines + region) for region in computed):
-            return self._from_faces(lines)
+            back = replace(self.flow, vector=tuple(-c for c in self.flow.vector))
+            yield from filter(None, (pipe._from_faces(lines) for pipe in (self, replace(self, flow=back))))
+            return
         for height in self._heights(hull(regions)):
             if implies(hull(regions), (side(height, 0),)):
                 continue  # nothing would move
@@ -137,8 +172,7 @@ class _Pipe:
             if bends(system, first) < bends(system, self.tap) and all(
                 implies(region + piece, crossing) for region in regions for piece in computed + given
             ):
-                return self._from_plane(lines + crossing, height, first)
-        return None
+                yield self._from_plane(lines + crossing, height, first)
 
     def _heights(self, region: Domain) -> Iterator[Affine]:
         """Planes where the copies might start: level with the value, or else at an end of the readers."""
@@ -163,14 +197,13 @@ class _Pipe:
 
         def reading(reader: Equation) -> list[Equation]:
             # Reading a neighbour keeps a linear schedule possible. Copies that run both ways rule it out.
+            whole = [replace(reader, body=swap(reader.body, {self.tap: here}))]
             if {1, -1} <= set(sides(reader)):
-                return [replace(reader, body=swap(reader.body, {self.tap: here}))]
+                return whole
             parts = (
                 ((*reader.domain, side(height, s)), swap(reader.body, {self.tap: reads[s]})) for s in signs
             )
-            return pieces(system, reader.variable, *parts) or [
-                replace(reader, body=swap(reader.body, {self.tap: here}))
-            ]
+            return pieces(system, reader.variable, *parts) or whole
 
         return self._with(copies, [reading(reader) for reader in self.readers])
 

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -29,10 +31,19 @@ def test_an_array_in_text(capsys):
     assert text.endswith("match the evaluator's\nOK\n")
 
 
+def test_a_refusal_comes_just_before_the_last_line():
+    line = [sys.executable, "-m", "sure_core", "matmul", "--project", "1,-1,0"]
+    shown = subprocess.run(line, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8").stdout
+    assert "both need the cell" in shown.splitlines()[-3] and shown.endswith("\nFAILED\n")
+
+
 @pytest.mark.parametrize(
     ("line", "code", "message"),
     [
         ("matmul --project 1,-1,0", 1, "both need the cell"),
+        ("matmul --allocate 1,0,0", 1, "Use more cells, or a slower schedule"),
+        ("matmul --search affine --project 0,0,1", 1, "every equation's step changes"),
+        ("matmul --tau 0,0,0 --project 0,1", 2, "3 integers"),
         ("axpy --schedule free --project 0,1", 1, "the free schedule"),
         ("jacobi --search affine --project 0,0,1", 1, "is affine"),
         ("axpy --project 0,0,1", 2, "2 integers"),

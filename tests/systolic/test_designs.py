@@ -166,3 +166,12 @@ def test_the_design_space_is_ranked_and_its_front_trades_cells_for_steps():
     assert [design not in space.front for design in space.designs] == beaten
     with pytest.raises(LimitError):
         design_space(load("matmul"), 50)
+
+
+def test_an_empty_design_space_says_why():
+    with pytest.raises(RefusedError, match="no τ exists"):
+        design_space(load("zigzag"))
+    with pytest.raises(RefusedError, match=r"Raise the reach to 2, for τ = \(2,1\)"):
+        design_space(load("rod"), 1)
+    with pytest.raises(SpecError, match=r"the reach is 1\.5"):
+        design_space(load("rod"), 1.5)

@@ -12,7 +12,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 from sure_core import SpecError, analyse, legal_cone, load, parse, search_affine, search_linear, unfold
 from sure_core.model import Arc, InputFace
-from sure_core.timing.search import affine, linear
+from sure_core.timing.search import affine, corners, linear
 from tests.interpreter import Interpreter
 from tests.random_systems import systems
 
@@ -145,6 +145,14 @@ def test_components_may_be_negative_zero_or_large(extents, thetas, tau):
 def test_reads_that_never_occur_ask_nothing():
     assert search_linear(load("mesh_stride2", N=2), flux=False).tau == (0, 0)
     assert search_linear(load("zigzag", N=1), flux=False).latency == 1
+
+
+def test_a_tap_is_followed_only_into_the_pieces_that_it_reads(monkeypatch):
+    clips, clip = [], corners._clip
+    monkeypatch.setattr(corners, "_clip", lambda *given: clips.append(1) or clip(*given))
+    pieces = "".join(f"v(i | i = {n}) = v(i-1);" for n in range(1, 40))
+    assert search_linear(parse(f"system ((i) | 0 <= i < 40) {{ v(i | i = 0) = 1; {pieces} }}")).latency == 40
+    assert len(clips) <= 2 * 40
 
 
 def test_a_proof_may_need_three_dependences():

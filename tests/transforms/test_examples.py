@@ -12,6 +12,7 @@ from sure_core import (
     check_equivalence,
     dependency_graph,
     load,
+    map_to_cells,
     parse,
     pipeline,
     rewrite_tap,
@@ -153,8 +154,49 @@ def test_what_remains_is_listed_with_its_reason(tap, reason):
 def test_a_value_whose_line_misses_the_domain_is_not_pipelined():
     text = FILTER.replace("0 <= j < M) {", "0 <= j < M) { x(i,j) = i;").replace("2*i+j,-1", "i+j,0")
     halo = "input ((i,j) | N <= i < N+M, j = 0) : x(i,j) = 7;"
+    two_halos = text.replace("i+j,0", "i+j-1,0") + halo + halo.replace("N <= i < N+M", "-1 <= i < 0")
     with pytest.raises(RefusedError, match=r"broadcast along \(1,-1\), but its readers' lines"):
-        pipeline(parse(text + halo), "x(i+j,0)")
+        pipeline(parse(two_halos), "x(i+j-1,0)")
+    one_halo = parse(text + halo)  # its readers part in two
+    assert not uniformize(one_halo).remaining and check_equivalence(one_halo, uniformize(one_halo).system)
+
+
+@pytest.mark.parametrize("size", [{"N": 1, "M": 1}, {"N": 2, "M": 4}, {"N": 7, "M": 3}])
+def test_a_filter_that_feeds_back_reads_both_inputs_and_its_own_values(size):
+    result = uniformize(
+        parse("""N = 5; M = 2;
+        system ((i,j) | 0 <= i < N, 1 <= j <= M) { y(i,j) = y(i,j+1) + w(-1,j) * y(i-j,1); }
+        input W[M] ((i,j) | i = -1, 1 <= j <= M) : w(i,j) = W[j-1];
+        input X[N] ((i,j) | j = M+1, 0 <= i < N) : y(i,j) = X[i];
+        input ((i,j) | j = 1, -M <= i < 0) : y(i,j) = 1;
+        output R[N] ((i,j) | j = 1, 0 <= i < N) : R[i] = y(i,j);""")
+    )
+    assert not result.remaining
+    assert "input W[M] ((i,j) | 1 <= j <= M, i = -1)" in str(result.system)
+    W, X, past = np.arange(size["M"]) + 2, np.arange(size["N"]) - 3, [1] * size["M"]
+    for x in X:
+        past.append(x + W @ past[: -size["M"] - 1 : -1])
+    assert run(result.system.with_parameters(**size), W=W, X=X)["R"].tolist() == past[size["M"] :]
+
+
+def test_an_input_flows_in_the_direction_that_leaves_a_tau():
+    assert search_linear(uniformize(parse(FILTER)).system).tau == (-1, 1)  # flux rules the other way out
+    backwards = PRODUCT.replace("c(i,j,k-1)", "c(i,j+1,k)").replace("0 <= j < N, k = -1", "j = N, 0 <= k < K")
+    assert search_linear(uniformize(parse(backwards)).system).tau == (1, -1, 1)
+
+
+def test_copies_start_a_step_away_if_that_leaves_a_tau():
+    cholesky = parse("""N = 4;
+        system ((i,j,k) | 0 <= k <= j, j <= i < N) {
+            l(i,j,k | i = k) = sqrt(a(i,j,k-1));
+            l(i,j,k | j = k, i > k) = a(i,j,k-1) / l(k,k,k);
+            a(i,j,k | j > k) = a(i,j,k-1) - l(i,k,k) * l(j,k,k);
+        }
+        input A[N][N] ((i,j,k) | 0 <= j <= i, i < N, k = -1) : a(i,j,k) = A[i][j];
+        output L[N][N] ((i,j,k) | 0 <= k <= i, i < N, j = k) : L[i][j] = l(i,j,k);""")
+    uniform, A = uniformize(cholesky).system.with_parameters(N=6), np.ones((6, 6)) + np.diag(range(1, 7))
+    array = map_to_cells(uniform, search_linear(uniform).tau, (0, 0, 1))
+    np.testing.assert_allclose(np.nan_to_num(array.simulate(A=A).outputs["L"]), np.linalg.cholesky(A))
 
 
 def test_a_uniform_system_is_left_alone():
