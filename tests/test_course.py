@@ -42,4 +42,4 @@ def test_lab_3():
         trial = design.simulate(L=lower, B=b)
         assert design.cells == n and trial.matches and np.allclose(lower @ trial.outputs["X"], b)
         latencies.append(design.latency)
-    assert latencies[2] - latencies[1] == latencies[1] - latencies[0]
+    assert latencies == [9, 19, 29]

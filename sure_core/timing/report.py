@@ -44,7 +44,7 @@ class Report(Tabular):
 
     @property
     def steps(self) -> Integers:
-        """The steps that `live` counts at: first to last, or only the busy ones when most are idle."""
+        """The steps that `live` counts at. When most steps are idle, those are left out."""
         return self.clock.steps
 
     @property

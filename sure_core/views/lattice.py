@@ -130,11 +130,12 @@ def _faces(report: Report, planes: Sequence[Plane]) -> Iterator[Layer]:
     side: Side = "above" if z > 0 or (not z and y > 0) else "below"
     if abs(x) > max(abs(y), abs(z)):
         side = "right" if x > 0 else "left"
+    ink = "bad" if all("✗" in phrase for phrase in names) else "ink"
     if flat or failed:
         text += ("\n" if side in ("left", "right") else ",  ") + minus_signs(
             f"n = {vector_text(plane.normal)}"
         )
-    yield Labels([tip], [text], side=side, colour="bad" if failed else "ink", fixed=True, halo=True, gap=3)
+    yield Labels([tip], [text], side=side, colour=ink, fixed=True, halo=True, gap=3)
 
 
 def _wavefront(report: Report, layout: Layout, places: Reals, rise: float, first: int) -> Iterator[Layer]:

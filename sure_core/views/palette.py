@@ -26,8 +26,8 @@ ROLES = {
 
 # The letters that linear algebra uses together get hues that are far apart.
 _USUAL = {
-    "a": "orange", "b": "blue", "c": "green", "w": "orange", "x": "blue", "y": "green",
-    "s": "pink", "t": "sky", "d": "brown",
+    "a": "orange", "b": "sky", "c": "green", "w": "orange", "x": "blue", "y": "green",
+    "s": "pink", "t": "sky", "d": "brown", "acc": "green", "accL": "green", "accU": "pink",
 }  # fmt: skip
 
 

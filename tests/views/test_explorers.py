@@ -7,7 +7,8 @@ import pytest
 
 from sure_core import LimitError, SpecError, analyse, load, parse
 from sure_core.catalog import KERNELS
-from sure_core.views import Labels, draw_graph, draw_lattice, explore, explore_array
+from sure_core.views import Labels, colour_of, draw_graph, draw_lattice, explore, explore_array
+from sure_core.views.layout import palette_of
 
 
 def move(explorer, **values):
@@ -139,3 +140,10 @@ def test_the_menu_of_designs_sets_the_sliders_and_follows_them():
     assert explorer.state["design"] == "your own"
     move(explorer, d_j=0)
     assert explorer.state["design"] == "square"
+
+
+def test_a_variable_has_one_colour_throughout_the_catalog():
+    for kernel in KERNELS:
+        colours = palette_of(load(kernel))
+        assert colours == {variable: colour_of(variable) for variable in colours}, kernel
+        assert len(set(colours.values())) == len(colours)
