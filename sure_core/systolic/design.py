@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sure_core.errors import LimitError, RefusedError, SpecError
+from sure_core.errors import LimitError, RefusedError, SpecError, nearest
 from sure_core.model import Integers, Point, System, Table, TensorRead, dependency_graph, unfold
 from sure_core.model.display import Tabular
 from sure_core.model.printing import expression_text, vector_text
@@ -143,6 +143,9 @@ class Design(Tabular):
 
     def port_table(self, *variables: str) -> Table:
         """Each port with its timetable, for some variables or for all."""
+        known = unfold(self.system).directories
+        for unknown in (variable for variable in variables if variable not in known):
+            raise SpecError(f"there is no variable '{unknown}'", repair=nearest(unknown, known))
         rows = [
             (
                 port.way,

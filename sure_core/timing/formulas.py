@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
+from numbers import Integral
 from typing import Any
 
 import sympy
@@ -17,7 +18,7 @@ from sure_core.model import Name, Point, System, Table, count_values
 from sure_core.model.display import Tabular
 from sure_core.model.expressions import walk
 from sure_core.timing.report import analyse
-from sure_core.timing.schedules import Linear, ScheduleLike, as_schedule
+from sure_core.timing.schedules import Free, Linear, ScheduleLike, as_schedule
 from sure_core.timing.summation import Nests
 
 __all__ = ["ClosedForm", "ClosedForms", "closed_forms"]
@@ -35,11 +36,16 @@ class ClosedForm:
 
     formula: Any
     label: str
+    least: int = 1  # the formula holds when every parameter is at least this
 
     def at(self, /, **sizes: int) -> int:
         """The formula's value at a size."""
         if self.formula is None:
             raise SpecError(f"there is no formula: {self.label}", repair="Measure that size with analyse().")
+        for name, size in sizes.items():
+            if not isinstance(size, Integral) or size < self.least:
+                cause = f"the formula holds for whole sizes from {self.least}, and {name} is {size!r:.40}"
+                raise SpecError(cause, repair="Measure smaller sizes with analyse().")
         value = self.formula.subs({sympy.Symbol(name): sympy.Integer(size) for name, size in sizes.items()})
         for name in sorted(map(str, value.free_symbols)):
             raise SpecError(f"the formula needs a value for {name}", repair=f"Pass it, as in at({name}=8).")
@@ -86,9 +92,11 @@ def closed_forms(
     By default they are the whole numbers that the file sets and that the geometry depends on.
     A formula is derived by summing over the domain where that is possible, and else fitted to measurements.
     """
-    schedule, system = as_schedule(tau), replace(system, data=())
-    analyse(system, schedule, flux=flux).require_legal()
-    names = tuple(dict.fromkeys(parameters)) or _size_parameters(system)
+    schedule = as_schedule(tau)
+    present = analyse(system, schedule, flux=flux)
+    present.require_legal()
+    system = replace(system, data=())
+    names = tuple(dict.fromkeys(map(str, parameters))) or _size_parameters(system)
     for name in names:
         if not isinstance(system.sizes.get(name), int):
             whole = [known for known, size in system.sizes.items() if isinstance(size, int)]
@@ -117,11 +125,19 @@ def closed_forms(
     degree = max(system.rank, sympy.total_degree(derived["work"] or 0))
     here = tuple(int(system.sizes[name]) for name in names)
 
+    # A schedule that was found at one size often fails at the next.
+    growths = () if isinstance(schedule, Free) else product((1, 2, 5), range(len(names)))
+    larger = ((*here[:n], here[n] + more, *here[n + 1 :]) for more, n in growths)
+    failure = next((size for size in larger if costs(size).keys() == {"work"}), None)
+
     def form(cost: str) -> ClosedForm:
+        if failure and cost != "work":
+            size = ", ".join(f"{name} = {n}" for name, n in zip(names, failure, strict=True))
+            return ClosedForm(None, f"the schedule is not legal at every size: it fails at {size}")
         if (formula := derived.get(cost)) is not None:
             return ClosedForm(sympy.factor(formula), "derived" + _range(names, 1))
         if not names:
-            return ClosedForm(sympy.Integer(getattr(analyse(system, schedule, flux=flux), cost)), "measured")
+            return ClosedForm(sympy.Integer(getattr(present, cost)), "measured")
         return _fit(lambda size: costs(size).get(cost), names, degree, here)
 
     return ClosedForms(f"{system.name} under {schedule}", form("work"), form("latency"), form("peak_live"))
@@ -160,7 +176,7 @@ def _fit(measure: Measure, names: Sequence[str], degree: int, here: Point) -> Cl
         else:
             evidence = f"checked on {len(checked)} further sizes, up to {max(map(max, checked))}"
             label = f"fitted{_range(names, start)}; {evidence}"
-            return ClosedForm(pieces[0][0] if period == 1 else sympy.Piecewise(*pieces), label)
+            return ClosedForm(pieces[0][0] if period == 1 else sympy.Piecewise(*pieces), label, start)
     label = (
         f"no polynomial of degree up to {degree} fits the sizes tried, with any period up to {_PERIODS[-1]}"
     )

@@ -72,7 +72,8 @@ def pipelined(system: System, tap: Tap, name: str | None = None) -> System:
             return extended
     name = new_name(system, name, stem)
     for whole, group in _groups(system, tap):
-        for read in _spellings(system, tap, hull([system.domain + reader.domain for reader in group])):
+        around = hull([system.domain + reader.domain for reader in group])
+        for read in dict.fromkeys(_spellings(system, tap, around)):
             for flow in _flows(system, read):
                 tried = tried or flow
                 if layouts := list(
@@ -148,7 +149,8 @@ class _Pipe:
         """The new systems that can be proved to read the same values, plainest first."""
         system, source = self.system, target(self.system, self.read)
         regions = [system.domain + reader.domain for reader in self.readers]
-        lines, _ = self.flow.shadow(hull(regions))
+        around = hull(regions)
+        lines, _ = self.flow.shadow(around)
         own = [e for e in system.equations if e.variable == self.tap.variable]
         computed = [preimage(system.domain + equation.domain, source) for equation in own]
         faces = [face for face in system.inputs if face.variable == self.tap.variable]
@@ -163,8 +165,8 @@ class _Pipe:
             back = replace(self.flow, vector=tuple(-c for c in self.flow.vector))
             yield from filter(None, (pipe._from_faces(lines) for pipe in (self, replace(self, flow=back))))
             return
-        for height in self._heights(hull(regions)):
-            if implies(hull(regions), (side(height, 0),)):
+        for height in self._heights(around):
+            if implies(around, (side(height, 0),)):
                 continue  # nothing would move
             # Each reader's line must cross the plane inside the domain, at any size where its read exists.
             crossing = preimage(system.domain, self.flow.step(-height))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice, product
 
 from sure_core.model import Affine, Constraint, Domain, Point
@@ -39,6 +40,7 @@ def walls(domain: Domain) -> Domain:
     return tuple(Constraint(form) for c in domain for form in [c.form, -c.form][: 1 + c.equality])
 
 
+@lru_cache(4096)  # a search for a pipeline asks the same questions many times
 def bounds(form: Affine, domain: Domain) -> tuple[int | None, int | None] | None:
     """Integers that bound a form below and above, where there are such. None if the domain is empty."""
     forms = [dict(c.form.terms) for c in walls((Constraint(_PROBE - form, True), *domain))]

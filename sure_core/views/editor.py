@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from itertools import islice, product
+from itertools import accumulate, islice, product
 from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
 
 from sure_core.catalog import KERNELS, load, source
-from sure_core.errors import SpecError, SureError
+from sure_core.errors import RefusedError, RunError, SpecError, SureError
 from sure_core.execution import run
 from sure_core.language import parse
-from sure_core.model import Point, System, Table, dependency_graph
+from sure_core.model import Point, System, Table, dependency_graph, unfold
 from sure_core.model.printing import vector_text
 from sure_core.systolic.simulation import number_text
 from sure_core.timing import analyse
 from sure_core.timing.free import reject_cycles
 from sure_core.timing.search import Search, search_linear
+from sure_core.timing.search.corners import blocks_read
 from sure_core.views.designs import array_view, sample_inputs
 from sure_core.views.explorer import MAX_TEXT, Explorer, State, View, choice, switch
 from sure_core.views.graph import draw_graph
@@ -30,6 +31,7 @@ from sure_core.views.wavefront import schedule_view
 __all__ = ["playground"]
 
 _MOST_SHOWN = 24  # elements of one tensor
+_MOST_SEARCHED = 200  # pairs of a tap and an equation that it reads
 _OWN = "your own"
 
 
@@ -49,7 +51,11 @@ def _checked(text: str) -> System:
 
 @lru_cache(4)
 def _best(text: str, flux: bool) -> Search:
-    return search_linear(_checked(text), flux=flux)
+    system = _checked(text)
+    reads = (ids for block in unfold(system).equations for ids in block.producers.values())
+    if any(pairs > _MOST_SEARCHED for pairs in accumulate(len(blocks_read(system, ids)) for ids in reads)):
+        return Search(system, "not sought: there are too many reads for a page. Use the sure command.")
+    return search_linear(system, flux=flux)
 
 
 @lru_cache(2)
@@ -59,9 +65,7 @@ def _results(text: str) -> Table:
     rows = [(f"{name} (made up: no data of its size)", _elements(values)) for name, values in made_up.items()]
     try:
         rows += [(name, _elements(values)) for name, values in run(system, made_up).items()]
-    except SureError as error:
-        if isinstance(error, SpecError):
-            raise
+    except (RefusedError, RunError) as error:
         rows.append(("the run failed", error.cause))
     return Table("Inputs and outputs" if made_up else "Outputs", [], rows)
 

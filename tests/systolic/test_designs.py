@@ -95,6 +95,8 @@ def test_ports_and_their_timetable():
         ("out", "y", (1,), ((2, "R[1]"),)),
     ]
     assert design.port_table().rows[-1] == ["out", "y", "(1)", "2: R[1]"]
+    with pytest.raises(SpecError, match="no variable 'R'"):
+        design.port_table("R")
     assert design.simulate().table("y").rows == [["0", "12", "·"], ["1", "12", "24"], ["2", "·", "24"]]
 
 

@@ -106,3 +106,21 @@ def test_bad_requests():
         closed_forms(load("mesh"), None, "n")
     with pytest.raises(SpecError, match="needs a value for N"):
         closed_forms(load("mesh")).work.at(M=3)
+
+
+def test_a_schedule_that_fails_at_a_larger_size_gets_no_formula():
+    rows = "s(i,j | j = 0) = 1; s(i,j | j > 0, i = 0) = 1; s(i,j | j > 0, i > 0) = s(i-1,N-1);"
+    forms = closed_forms(parse(f"N = 3; system ((i,j) | 0 <= i,j < N) {{ {rows} }}"), (2, 1))
+    assert same(forms.work, N**2)
+    assert forms.latency.formula is None and forms.peak_live.label.endswith("fails at N = 4")
+
+
+@pytest.mark.parametrize("size", [3, 4.5, "x"])
+def test_a_formula_is_not_used_where_it_does_not_hold(size):
+    with pytest.raises(SpecError, match="holds for whole sizes from 4"):
+        closed_forms(load("matmul")).peak_live.at(N=size)
+
+
+def test_a_name_is_not_a_system():
+    with pytest.raises(SpecError, match="expected a System"):
+        closed_forms("matmul")

@@ -90,3 +90,9 @@ def test_looking_at_a_kernel_keeps_the_readers_text(page):
 def test_an_array_that_would_run_for_too_long_is_refused(page):
     text = page.state["text"].replace("tau = [1, 1]", "tau = [1000000, 1]")
     assert "a picture holds 20,000" in after(page, text=text, picture="array")
+
+
+def test_a_search_that_would_stall_the_page_is_left_to_the_command(page):
+    pieces = "".join(f"x(i,j | i = 0, j = {n}) = 1; y(i,j | i = {n + 1}) = x(0,j);" for n in range(20))
+    page.restore({"text": f"system ((i,j) | 0 <= i <= 20, 0 <= j < 20) {{ {pieces} }}", "schedule": "linear"})
+    assert page.view.legal and "too many reads" in repr(page.view.tables[1])
