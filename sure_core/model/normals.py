@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from sure_core.errors import SpecError
 from sure_core.model.affine import Constraint
+from sure_core.model.expressions import Name, walk
 from sure_core.model.points import Point, Points
 from sure_core.model.polyhedra import LoopNest
 from sure_core.model.printing import domain_text, face_name
@@ -50,7 +51,11 @@ def face_normal(system: System, face: Face, domain: Points) -> Point:
 
 def _spans_when_larger(system: System, plane: Constraint) -> Iterator[tuple[int, int]]:
     """The extremes of the plane's form over the domain, as each whole parameter grows, then all together."""
-    whole = {name: size for name, size in system.sizes.items() if isinstance(size, int)}
+    used = {name for constraint in (*system.domain, plane) for name in constraint.form.names}
+    for parameter in reversed(system.parameters):
+        if parameter.name in used:
+            used |= {node.name for node in walk(parameter.value) if isinstance(node, Name)}
+    whole = {name: size for name, size in system.sizes.items() if isinstance(size, int) and name in used}
     for growth in 1, 2, 4, 12:
         for names in [*([name] for name in whole), list(whole)]:
             try:

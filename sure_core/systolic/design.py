@@ -210,7 +210,7 @@ class Design(Tabular):
             "steps": f"{self.latency:,}",
             "registers": f"{self.registers:,}",
         }
-        figures |= {"words of memory a cell": f"{self.memory:,}"} if self.memory else {}
+        figures |= {"memory words per cell": f"{self.memory:,}"} if self.memory else {}
         figures |= {} if self.period is None else {"period": str(self.period)}
         return figures | {"utilisation": f"{self.utilisation:.0%}"}
 
