@@ -112,7 +112,8 @@ const PAINTERS = {
   labels(pen, { texts, side, gap, bold, halo, size }, { zoom, growth, paper, style }) {
     if (size * zoom < style.smallestText) return () => {};
     const line = size * zoom * style.leading;
-    pen.font = `${bold || growth > 1 ? 600 : 400} ${size * zoom}px system-ui, sans-serif`;
+    // Whole sizes share their glyphs from one picture to the next.
+    pen.font = `${bold || growth > 1 ? 600 : 400} ${Math.round(size * zoom)}px system-ui, sans-serif`;
     Object.assign(pen, { textAlign: ["center", "left", "right"].at(side[0]), textBaseline: "middle" });
     Object.assign(pen, { strokeStyle: paper, lineWidth: 6 * zoom });
     return (at, k, item) =>
