@@ -6,7 +6,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -88,6 +88,16 @@ class Lattice:
     def block_of(self, value: int) -> Block[Equation | InputFace]:
         """The block that holds an id."""
         return self._by_id[bisect_right(self._by_id, value, key=lambda block: block.start) - 1]
+
+    def equations_of(self, ids: Integers) -> list[Block[Any]]:
+        """The equations that compute some of these values. Trying every piece in turn would be quadratic."""
+        found = set()
+        for part in chunks(len(ids)):
+            left = ids[part][ids[part] < self.work]
+            while len(left):
+                found.add(block := self.block_of(int(left[0])))
+                left = left[(left < block.start) | (left >= block.ids.stop)]
+        return sorted(found, key=lambda block: block.start)
 
     def locate(self, value: int) -> tuple[str, Point]:
         """The variable and the point of an id."""

@@ -137,6 +137,12 @@ class System(Located):
             raise SpecError(f"{tensor} has the shape {shape}", tensor.position, "Make each extent 0 or more.")
         return shape
 
+    def require_variables(self, *names: str) -> None:
+        """Raise `SpecError` unless each name has an equation."""
+        for name in names:
+            if name not in self.variables:
+                raise SpecError(f"no equation defines '{name}'", repair=nearest(str(name), self.variables))
+
     def with_parameters(self, /, **values: float | Fraction) -> System:
         """The same system at another size. Parameters defined from the changed ones follow them."""
         known = [parameter.name for parameter in self.parameters]

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sure_core.errors import LimitError, RefusedError, SpecError, nearest
-from sure_core.model import Integers, Point, System, Table, TensorRead, dependency_graph, unfold
+from sure_core.model import Integers, System, Table, dependency_graph, unfold
 from sure_core.model.display import Tabular
-from sure_core.model.printing import expression_text, vector_text
+from sure_core.model.printing import vector_text
 from sure_core.systolic.allocation import Allocation, AllocationLike, as_allocation, number_cells
+from sure_core.systolic.ports import Port, find_ports
 from sure_core.systolic.routing import Link, Routing
 from sure_core.timing import Free, Linear, Report, ScheduleLike, analyse
 from sure_core.timing.search.simplex import dot
@@ -21,19 +22,9 @@ from sure_core.timing.search.simplex import dot
 if TYPE_CHECKING:
     from sure_core.systolic.simulation import Simulation
 
-__all__ = ["Design", "Port", "map_report", "map_to_cells", "require_uniform"]
+__all__ = ["Design", "map_report", "map_to_cells", "require_uniform"]
 
 _MAX_ENTRIES = 100_000  # in a printed timetable
-
-
-@dataclass(frozen=True)
-class Port:
-    """Where one variable enters or leaves the array: the element that passes at each step."""
-
-    way: str  # "in" or "out"
-    variable: str
-    cell: Point
-    timetable: tuple[tuple[int, str], ...]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -107,39 +98,8 @@ class Design(Tabular):
 
     @cached_property
     def ports(self) -> tuple[Port, ...]:
-        """An input enters at the cell and step that read it; an output leaves where and when it is made."""
-        lattice, events = unfold(self.system), dict[tuple[str, str, int], set[tuple[int, str]]]()
-
-        def note(way: str, variable: str, value: int, element: str) -> None:
-            step = int(self.report.times[value])
-            events.setdefault((way, variable, int(self.cell_of[value])), set()).add((step, element))
-
-        for block in lattice.equations:
-            for tap, ids in block.producers.items():
-                for at in np.flatnonzero(ids >= lattice.work).tolist():
-                    face = lattice.block_of(int(ids[at]))
-                    element = self._element(face.definition.body, face.points[int(ids[at]) - face.start])
-                    note("in", tap.variable, block.start + at, element)
-        for drain in lattice.outputs:
-            for tap, ids in drain.producers.items():
-                for at in np.flatnonzero(ids < lattice.work).tolist():
-                    element = self._element(drain.definition.element, drain.points[at])
-                    note("out", tap.variable, ids[at], element)
-        return tuple(
-            Port(
-                way,
-                variable,
-                tuple(self.positions[cell].tolist()),
-                tuple(sorted(events[way, variable, cell])),
-            )
-            for way, variable, cell in sorted(events)
-        )
-
-    def _element(self, body: Any, point: Point) -> str:
-        if not isinstance(body, TensorRead):
-            return expression_text(body)
-        rows = self.system.bind(body.subscripts)
-        return body.tensor + "".join(f"[{dot(row, point) + offset}]" for row, offset in rows)
+        """Where each variable enters and leaves the array, and when."""
+        return find_ports(self.report, self.positions, self.cell_of)
 
     def port_table(self, *variables: str) -> Table:
         """Each port with its timetable, for some variables or for all."""

@@ -13,7 +13,6 @@ from sure_core.model.graph import arc_of
 from sure_core.model.printing import value_text, vector_text
 from sure_core.systolic.allocation import Allocation
 from sure_core.timing import Linear, Report
-from sure_core.timing.search.corners import blocks_read
 
 __all__ = ["PORT", "Link", "Operand", "Routing"]
 
@@ -100,7 +99,7 @@ class Routing:
         system, times, ids = self._report.system, self._report.times, block.producers[tap]
         direction = self._allocation(arc_of(system, block.definition.variable, tap).theta or ())
         links, words = np.full((2, len(block)), -1, np.int32)
-        for piece in blocks_read(system, ids):
+        for piece in unfold(system).equations_of(ids):
             (reading,) = np.nonzero((ids >= piece.start) & (ids < piece.ids.stop))
             producers, consumers = ids[reading], block.start + reading
             delays = times[consumers] - times[producers]

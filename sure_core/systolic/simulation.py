@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from sure_core.errors import LimitError, SpecError, nearest
+from sure_core.errors import LimitError
 from sure_core.execution import Outputs, Values
 from sure_core.execution.arithmetic import Arithmetic, Formula
 from sure_core.execution.numbers import Array
@@ -51,8 +51,7 @@ class Simulation(Tabular):
     def table(self, *variables: str) -> Table:
         """The space-time table: what each cell computes at each step, for some variables or for all."""
         system = self.design.system
-        for unknown in sorted(set(variables) - set(system.variables)):
-            raise SpecError(f"no equation defines '{unknown}'", repair=nearest(unknown, system.variables))
+        system.require_variables(*variables)
         shown = variables or system.variables
 
         def entry(value: int) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -68,18 +67,9 @@ def stages(system: System) -> tuple[Stage, ...]:
     """The strongly connected groups of equations, producers first."""
     lattice = unfold(system)
     blocks = list(filter(len, lattice.equations))
-    pieces: dict[str, list[int]] = {}
-    for number, block in enumerate(blocks):
-        pieces.setdefault(block.definition.variable, []).append(number)
-
-    def pieces_read(variable: str, ids: Integers) -> list[int]:
-        own = pieces.get(variable, [])
-        first = bisect_right(own, ids.min(), key=lambda piece: blocks[piece].ids.stop)
-        last = bisect_right(own, ids.max(), key=lambda piece: blocks[piece].start)
-        return [piece for piece in own[first:last] if _within(ids, blocks[piece]).any()]
-
+    numbers = {block: number for number, block in enumerate(blocks)}
     reads = [
-        [(piece, tap) for tap, ids in block.producers.items() for piece in pieces_read(tap.variable, ids)]
+        [(numbers[piece], tap) for tap, ids in block.producers.items() for piece in lattice.equations_of(ids)]
         for block in blocks
     ]
     found: list[Stage] = []
@@ -92,11 +82,6 @@ def stages(system: System) -> tuple[Stage, ...]:
         else:
             found.append(Tangle(tuple(blocks[number] for number in sorted(group))))
     return tuple(found)
-
-
-def _within(ids: Integers, block: Block[Equation]) -> NDArray[np.bool_]:
-    inside: NDArray[np.bool_] = (ids >= block.start) & (ids < block.ids.stop)
-    return inside
 
 
 def _components(successors: Sequence[Sequence[int]]) -> Iterator[list[int]]:
@@ -130,7 +115,8 @@ def _bundles(
     stride = sum(map(mul, directory.key[0], theta))
     bounds = inequalities(system, system.domain + block.definition.domain)
     walls = [(row, slope) for row in bounds if (slope := -sum(map(mul, row[0], theta))) > 0]
-    every_head = np.flatnonzero(~_within(block.producers[tap], block))
+    sources = block.producers[tap]
+    every_head = np.flatnonzero((sources < block.start) | (sources >= block.ids.stop))
     for heads in (every_head[part] for part in chunks(len(every_head))):
         keys, *slacks = apply_rows([directory.key, *(row for row, _ in walls)], block.points.take(heads))
         lengths = 1 + reduce(

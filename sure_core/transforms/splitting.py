@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sure_core.errors import RefusedError, SpecError, nearest
+from sure_core.errors import RefusedError, SpecError
 from sure_core.model import (
     Affine,
     Apply,
@@ -49,8 +49,7 @@ def split_reduction(system: System, variable: str, names: Sequence[str] | None =
     differently, since the terms combine in another order. The result has no τ of its own.
     """
     unfold(system)
-    if variable not in system.variables:
-        raise SpecError(f"no equation defines '{variable}'", repair=nearest(str(variable), system.variables))
+    system.require_variables(variable)
     require_constant_slopes(system, variable)
     lower, upper = _names(system, variable, names)
     own = [equation for equation in system.equations if equation.variable == variable]

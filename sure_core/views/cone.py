@@ -18,6 +18,7 @@ from sure_core.timing.search import Cone, legal_cone, search_linear
 from sure_core.timing.search.corners import outline
 from sure_core.timing.search.simplex import primitive
 from sure_core.views.explorer import Explorer, View, choice, slider, switch
+from sure_core.views.lattice import minus_signs
 from sure_core.views.scene import Axis, Dots, Labels, Layer, Lines, Polygons, Scene
 from sure_core.views.shapes import Reals, between, boxes, curve
 
@@ -111,7 +112,7 @@ def draw_timetable(report: Report, title: str = "") -> Scene:
         Polygons(squares, colour="front", fill=0.1),
         Polygons(squares, colour="front", fill=0.35, shows=(steps, steps)),
         Lines(between(sources, readers, trim=0.3), name="read too early", colour="bad", arrow=True),
-        Labels(points, [str(step).replace("-", "−") for step in steps.tolist()]),
+        Labels(points, [*map(minus_signs, steps.tolist())]),
     ]
     low, high = lattice.domain.ends.min(axis=1) - 0.65, lattice.domain.ends.max(axis=1) + 0.65
     across, up = (Axis(name, limits=(low[k], high[k]), whole=True) for k, name in enumerate(system.indices))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -22,7 +21,7 @@ from sure_core.views.lattice import lattice_scene, minus_signs
 from sure_core.views.layout import MAX_DRAWN
 from sure_core.views.scene import Axis, Dots, Labels, Scene
 from sure_core.views.subjects import Subject, Subjects
-from sure_core.views.wavefront import schedule_name
+from sure_core.views.wavefront import refused_view, schedule_name
 
 __all__ = ["array_view", "draw_design_space", "explore_array", "sample_inputs"]
 
@@ -43,7 +42,7 @@ def array_view(report: Report, allocation: AllocationLike, flux: bool = True) ->
     """The running array and its lattice on one clock, or the reason why there is no array."""
     lattice, name = lattice_scene(report), schedule_name(report, flux)
     if report.refusal:
-        return View([lattice], minus_signs(f"{name} is refused: {report.refusal}."), legal=False)
+        return refused_view([lattice], report, flux)
     try:
         design = map_report(report, allocation)
         if design.latency > MAX_DRAWN:
@@ -105,12 +104,12 @@ def explore_array(
     if settings:
         controls = {"design": choice("design", [*settings, _OWN]), **controls}
 
-        def keep_menu_true(changed: State) -> State:
-            state = {name: control.value for name, control in controls.items()} | dict(changed)
+        def matching_design(_: object) -> State:
+            state = {name: control.value for name, control in controls.items()}
             same = (title for title, s in settings.items() if all(state.get(k, v) == v for k, v in s.items()))
-            return {**changed, "design": next(same, _OWN)}
+            return {"design": next(same, _OWN)}
 
-        presets = {name: lambda _: keep_menu_true({}) for name in next(iter(settings.values()))}
+        presets = dict.fromkeys(next(iter(settings.values())), matching_design)
         presets["design"] = lambda title: settings.get(title, {})
 
     def show(**state: Any) -> View:
@@ -124,15 +123,15 @@ def explore_array(
 
 def draw_design_space(space: DesignSpace) -> Scene:
     """Cells against steps, with the Pareto front marked."""
-    front = {(design.latency, design.cells): design for design in reversed(space.front)}
-    others = Counter((design.latency, design.cells) for design in space.designs)
-    notes = [f"{design.cells} cells, {design.latency} steps" for design in front.values()]
-    most = [max((spot[k] for spot in others), default=1) for k in (0, 1)]
+    front = sorted({(design.latency, design.cells) for design in space.front})
+    every = {(design.latency, design.cells) for design in space.designs}
+    notes = [f"{cells} cells, {steps} steps" for steps, cells in front]
+    most = [max((spot[k] for spot in every), default=1) for k in (0, 1)]
     return Scene(
         [
-            Dots(list(others.keys() - front.keys()), name="beaten", colour="slate", hollow=True, size=5),
-            Dots(list(front), name="Pareto front", colour="front", shape="diamond", size=6),
-            Labels(list(front), notes, side="left", gap=10, halo=True),
+            Dots(sorted(every - set(front)), name="beaten", colour="slate", hollow=True, size=5),
+            Dots(front, name="Pareto front", colour="front", shape="diamond", size=6),
+            Labels(front, notes, side="left", gap=10, halo=True),
         ],
         f"Cells against steps for {len(space.designs)} designs; {len(space.front)} are on the Pareto front.",
         axes=(

@@ -20,7 +20,6 @@ from sure_core.systolic.simulation import number_text
 from sure_core.timing import analyse
 from sure_core.timing.free import reject_cycles
 from sure_core.timing.search import Search, search_linear
-from sure_core.timing.search.corners import blocks_read
 from sure_core.views.designs import array_view, sample_inputs
 from sure_core.views.explorer import MAX_TEXT, Explorer, State, View, choice, switch
 from sure_core.views.graph import draw_graph
@@ -52,8 +51,9 @@ def _checked(text: str) -> System:
 @lru_cache(4)
 def _best(text: str, flux: bool) -> Search:
     system = _checked(text)
-    reads = (ids for block in unfold(system).equations for ids in block.producers.values())
-    if any(pairs > _MOST_SEARCHED for pairs in accumulate(len(blocks_read(system, ids)) for ids in reads)):
+    lattice = unfold(system)
+    reads = (ids for block in lattice.equations for ids in block.producers.values())
+    if any(pairs > _MOST_SEARCHED for pairs in accumulate(len(lattice.equations_of(ids)) for ids in reads)):
         return Search(system, "not sought: there are too many reads for a page. Use the sure command.")
     return search_linear(system, flux=flux)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sure_core.errors import SpecError, nearest
+from sure_core.errors import SpecError
 from sure_core.model import System, unfold
 from sure_core.model.graph import arc_of
 from sure_core.timing import ScheduleLike, analyse
@@ -26,8 +26,7 @@ def draw_slice(
     With a schedule, each point also shows the step at which those variables last fire there.
     """
     check_drawable(system)
-    for variable in set(variables) - set(system.variables):
-        raise SpecError(f"no equation defines '{variable}'", repair=nearest(variable, system.variables))
+    system.require_variables(*variables)
     lattice, colours = unfold(system), palette_of(system)
     where = lattice.coordinates()
     if system.rank != 3 or not (inside := where[: lattice.work, 2] == layer).any():

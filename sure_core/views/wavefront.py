@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,10 @@ from sure_core.timing import Linear, Report, ScheduleLike
 from sure_core.views.explorer import Explorer, View
 from sure_core.views.lattice import lattice_scene, minus_signs
 from sure_core.views.liveness import draw_live
+from sure_core.views.scene import Scene
 from sure_core.views.subjects import Subject, Subjects
 
-__all__ = ["explore", "schedule_name", "schedule_view"]
+__all__ = ["explore", "refused_view", "schedule_name", "schedule_view"]
 
 _MOST_CAPTIONS = 2000
 
@@ -25,12 +26,19 @@ def schedule_name(report: Report, flux: bool) -> str:
     return str(report.schedule).capitalize()
 
 
+def refused_view(scenes: Sequence[Scene], report: Report, flux: bool) -> View:
+    """The scenes, under the reason why the schedule is refused."""
+    return View(
+        scenes, minus_signs(f"{schedule_name(report, flux)} is refused: {report.refusal}."), legal=False
+    )
+
+
 def schedule_view(report: Report, flux: bool = True) -> View:
     """The lattice and the live values, under the verdict and the costs."""
     lattice, name = lattice_scene(report), schedule_name(report, flux)
     scenes = [lattice, draw_live(report)]
     if report.refusal:
-        return View(scenes, f"{name} is refused: {report.refusal}.".replace("-", "−"), legal=False)
+        return refused_view(scenes, report, flux)
     if len(report.steps) <= _MOST_CAPTIONS:
         firing = np.bincount(report.clock.ticks[: report.work], minlength=len(report.steps))
         counts = zip(report.steps.tolist(), firing.tolist(), report.live.tolist(), strict=True)

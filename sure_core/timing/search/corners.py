@@ -10,19 +10,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 
-from sure_core.model import Arc, Block, Constraint, Domain, Integers, Point, Points, Row, System, unfold
+from sure_core.model import Arc, Constraint, Domain, Point, Points, Row, System, unfold
 from sure_core.model.graph import arc_of
-from sure_core.model.points import apply_rows, chunks
+from sure_core.model.points import apply_rows
 from sure_core.model.polyhedra import domain_points, inequalities
 from sure_core.model.printing import value_text
 from sure_core.model.system import once_per_system
 from sure_core.timing.search.simplex import dot, minus, primitive
 
-__all__ = ["Outline", "Read", "blocks_read", "outline"]
+__all__ = ["Outline", "Read", "outline"]
 
 _DIRECTIONS_PER_PASS = 12
 
@@ -62,30 +61,20 @@ def outline(system: System) -> Outline:
         clipped = _clip(runs(domain), inequalities(system, within))
         return _corners(clipped, inequalities(system, domain + within))
 
-    numbers = {block: number for number, block in enumerate(unfold(system).equations)}
+    lattice = unfold(system)
+    numbers = {block: number for number, block in enumerate(lattice.equations)}
     domains = [system.domain + equation.domain for equation in system.equations]
     reads = []
     for block, consumer in numbers.items():
         for tap, ids in block.producers.items():
             arc = arc_of(system, block.definition.variable, tap)
             image = dict(zip(system.indices, tap.subscripts, strict=True))
-            for producer in (numbers[piece] for piece in blocks_read(system, ids)):
+            for producer in (numbers[piece] for piece in lattice.equations_of(ids)):
                 lands = tuple(Constraint(c.form.substitute(image), c.equality) for c in domains[producer])
                 for point in corners(domains[consumer], lands):
                     source = tuple(dot(a, point) + b for a, b in zip(arc.matrix, arc.offset, strict=True))
                     reads.append(Read(arc, consumer, point, producer, source))
     return Outline(tuple(map(corners, domains)), tuple(reads))
-
-
-def blocks_read(system: System, ids: Integers) -> list[Block[Any]]:
-    """The equations that compute some of these values. Trying every piece in turn would be quadratic."""
-    lattice, found = unfold(system), set()
-    for part in chunks(len(ids)):
-        left = ids[part][ids[part] < lattice.work]
-        while len(left):
-            found.add(block := lattice.block_of(int(left[0])))
-            left = left[(left < block.start) | (left >= block.ids.stop)]
-    return sorted(found, key=lambda block: block.start)
 
 
 def _clip(points: Points, rows: Sequence[Row]) -> Points:
