@@ -31,19 +31,20 @@ function fit(scene, camera, size, style) {
   ];
   const span = both((k) => Math.max(most[k] - least[k], 1e-9));
   const room = both((k) => size[k] - 2 * style.margin);
+  const steady = size[0] < 400 && scene.camera ? 0.78 : 1; // on a phone, labels make room for the picture
   let [next, scale, zoom, low, high] = [both((k) => room[k] / span[k])];
   for (let round = 0; round < 8; round++) {
     scale = scene.stretch ? next : both(() => Math.min(...next, scene.pitch || Infinity));
     zoom = scene.pitch ? scale[0] / scene.pitch : 1;
     const edges = (k, sign) =>
-      reaches.map(([at, centre, half, fixed]) => at[k] * scale[k] + (fixed ? 1 : zoom) * (centre[k] + sign * half[k]));
+      reaches.map(([at, centre, half, fixed]) => at[k] * scale[k] + (fixed ? steady : zoom) * (centre[k] + sign * half[k]));
     [low, high] = [both((k) => Math.min(...edges(k, -1))), both((k) => Math.max(...edges(k, 1)))];
     next = both((k) => Math.max(scale[k] - Math.max(high[k] - low[k] - room[k], 0) / span[k], scale[k] / 2));
   }
   const origin = both((k) => (size[k] - low[k] - high[k]) / 2);
   for (const array of arrays)
     for (let k = 0; k < array.length; k++) array[k] = array[k] * scale[k & 1] + origin[k & 1];
-  return { layers, zoom, height: high[1] - low[1] + 2 * style.margin };
+  return { layers, zoom, steady, height: high[1] - low[1] + 2 * style.margin };
 }
 
 function trace(pen, at, start, end) {
@@ -132,7 +133,7 @@ function paint(pen, fitted, moment, { hidden, theme, style }) {
   for (const layer of fitted.layers) {
     if (hidden.has(layer.name)) continue;
     const { points, to, fires, first, last } = layer;
-    const [zoom, stride] = [layer.fixed ? 1 : fitted.zoom, 2 * layer.vertices];
+    const [zoom, stride] = [layer.fixed ? fitted.steady : fitted.zoom, 2 * layer.vertices];
     (fires ? style.phases : [[1, 1]]).forEach(([strength, growth], phase) => {
       const [colour, opacity, paper] = [layer.colour[theme], layer.opacity * strength, style.paper[theme]];
       pen.save();
