@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sure_core import Affine, PerEquation, RunError, SpecError, analyse, evaluate, evict, parse, unfold
 from sure_core.model import points
 from sure_core.model.expressions import taps
-from sure_core.timing import stages
+from sure_core.timing import stages, waves
 from tests.interpreter import Interpreter
 from tests.random_systems import systems
 
@@ -27,6 +27,7 @@ def small_chunks():
         patch.setattr(points, "CHUNK", 37)
         patch.setattr(stages, "CHUNK", 37)
         patch.setattr(stages, "_LEAST_WIDTH", 8)
+        patch.setattr(waves, "_LEAST", 3)
         yield
 
 

@@ -79,7 +79,7 @@ def _no_taps(tap: Tap) -> Formula:
 
 
 def _compose(operation: Callable[..., Any], *operands: Formula) -> Formula:
-    # Spelt out by arity, because thin recurrences make these calls once for every value.
+    # Spelt out by arity, because a simulation makes these calls in every step.
     match operands:
         case (a,):
             return lambda at: operation(a(at))

@@ -14,8 +14,7 @@ from sure_core.execution.numbers import number_type
 from sure_core.execution.outputs import Outputs, collect_outputs
 from sure_core.execution.tensors import bind_tensors
 from sure_core.model import System, unfold
-from sure_core.timing.free import free_order, reject_cycles
-from sure_core.timing.stages import Chains, Parallel, stages
+from sure_core.timing.stages import Chains, Parallel, reject_cycles, stages
 
 __all__ = ["Values", "evaluate", "prepare", "run"]
 
@@ -36,7 +35,7 @@ class Values:
                 elif isinstance(stage, Chains):
                     memory.fire_chains(stage)
                 else:
-                    memory.fire_in_waves(stage.blocks, free_order(system).waves[stage])
+                    memory.fire_in_waves(stage.waves)
 
     def __getitem__(self, key: tuple[Any, ...]) -> Any:
         variable, *point = key

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import tee
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from sure_core.execution.firing import Memory
 from sure_core.execution.outputs import Outputs, collect_outputs
 from sure_core.model import Block, Equation, Integers, System, unfold
 from sure_core.timing import Report, ScheduleLike, analyse
+from sure_core.timing.waves import Turns, Waves
 
 __all__ = ["Eviction", "evict", "run_evicting", "share_storage"]
 
@@ -51,7 +53,9 @@ def run_evicting(report: Report, arithmetic: Arithmetic) -> Eviction:
     with np.errstate(all="ignore"):
         arithmetic.input_values(pool.cells[pool.footprint + 1 :])
         if blocks := list(filter(len, lattice.equations)):
-            pool.fire_in_waves(blocks, np.concatenate([report.clock.ticks[block.ids] for block in blocks]))
+            pool.fire_in_waves(
+                Waves(lattice, blocks, lambda block, part: report.clock.ticks[block.ids][part])
+            )
         outputs = collect_outputs(arithmetic, pool.drained)
     if not all(
         arithmetic.numbers.finite(outputs[name][mask]).all() for name, mask in outputs.written.items()
@@ -97,17 +101,14 @@ class _Pool(Memory):
     def addresses(self, ids: Integers) -> Integers:
         return self._cell_of.take(ids)
 
-    def writer(self, block: Block[Equation]) -> Callable[[Any, Any], None]:
-        cells, cell_of = self.cells, self._cell_of[block.ids]
-        drain, drain_of = self._drain, self._drain_of[block.ids]
-        drains = bool(drain_of.any())
-
-        def write(at: Any, values: Any) -> None:
-            cells[cell_of[at]] = values
-            if drains:
-                drain[drain_of[at]] = values
-
-        return write
+    def store(self, block: Block[Equation], turns: Turns, values: Iterable[Any]) -> Iterator[Any]:
+        cells, drains = (places[block.ids][turns.positions] for places in (self._cell_of, self._drain_of))
+        if not drains.any():
+            return turns.write(self.cells, cells, values)
+        kept, leaving = tee(values)
+        return zip(
+            turns.write(self.cells, cells, kept), turns.write(self._drain, drains, leaving), strict=True
+        )
 
     def drained(self, ids: Integers) -> Any:
         """The values that an output face reads: from the drain, or straight from an input."""

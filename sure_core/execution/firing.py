@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache, partial
+from typing import Any, cast
 
 import numpy as np
 
 from sure_core.execution.arithmetic import Arithmetic, Formula
 from sure_core.execution.numbers import Array
-from sure_core.model import Apply, Block, Equation, Expression, Integers, Tap
+from sure_core.model import Apply, Block, Equation, Expression, Integers, Tap, unfold
 from sure_core.model.expressions import taps
 from sure_core.model.points import chunks
 from sure_core.timing.stages import Chains, accumulate
+from sure_core.timing.waves import Batch, Turns, Waves
 
 __all__ = ["Memory"]
 
-_WIDE = 8  # from this many points, one call on arrays beats a call for each point
 _SCANNABLE = {"+", "-", "*", "/", "min", "max"}
 _COMMUTATIVE = {"+", "*", "min", "max"}
 
@@ -31,88 +32,90 @@ class Memory:
         """The cells that hold some values."""
         return ids
 
-    def writer(self, block: Block[Equation]) -> Callable[[Any, Any], None]:
-        """A function that stores values, given their positions in the block."""
-        return self.cells[block.ids].__setitem__
+    def store(self, block: Block[Equation], turns: Turns, values: Iterable[Any]) -> Iterator[Any]:
+        """Write each turn's values."""
+        return turns.write(self.cells[block.ids], turns.positions, values)
 
     def formula(self, body: Expression, block: Block[Any], scalar: bool = False) -> Formula:
         """Part or all of a block's body, reading its taps from this memory."""
-        cells = self.cells
 
         def read(tap: Tap) -> Formula:
-            addresses = self.addresses(block.producers[tap])
-            if scalar:
-                view = addresses.data
-                return lambda at: cells[view[at]]
-            return lambda at: cells.take(addresses[at])
+            ids = block.producers[tap]
+            return lambda at: self.cells.take(self.addresses(ids[at]))
 
         return self.arithmetic.formula(body, block, read, scalar=scalar)
 
     def fire_together(self, block: Block[Equation]) -> None:
         """Fire every point of a block."""
-        write, formula = self.writer(block), self.formula(block.definition.body, block)
+        formula = self.formula(block.definition.body, block)
         for part in chunks(len(block)):
-            write(part, formula(part))
+            self.cells[block.ids][part] = formula(part)
 
-    def fire_in_waves(self, blocks: Sequence[Block[Equation]], waves: Integers) -> None:
-        """Fire wave by wave. `waves` numbers each value of the blocks, laid end to end."""
-        on_arrays = [self.formula(block.definition.body, block) for block in blocks]
-        on_scalars = [self.formula(block.definition.body, block, scalar=True) for block in blocks]
-        writers = list(map(self.writer, blocks))
-        for positions, owners, stops in _batches(blocks, waves):
-            singles, start = positions.data, 0
-            for owner, stop in zip(owners.tolist(), stops.tolist(), strict=True):
-                if stop - start >= _WIDE:
-                    batch = positions[start:stop]
-                    writers[owner](batch, on_arrays[owner](batch))
-                    start = stop
-                while start < stop:
-                    position = singles[start]
-                    writers[owner](position, on_scalars[owner](position))
-                    start += 1
+    def fire_in_waves(self, waves: Waves) -> None:
+        """Fire wave by wave."""
+        folds = {b: fold for b, tap in waves.links.items() if (fold := self._fold(b, tap))}
+        stream_of = cache(lambda node, block: self._stream(node, block, waves.inner[block]))
+
+        def stream(block: Block[Equation], turns: Turns) -> Iterator[Any]:
+            if turns.kind is not Batch.LINE:
+                return self.store(block, turns, stream_of(block.definition.body, block)(turns))
+            scan, terms = folds[block]
+            operands = (stream_of(node, block)(turns) for node in (waves.links[block], *terms))
+            return self.store(block, turns, map(scan, *operands))
+
+        waves.fire(stream, folds)
+
+    def _stream(
+        self, node: Expression, block: Block[Equation], inner: Collection[Tap]
+    ) -> Callable[[Turns], Iterable[Any]]:
+        """A node's value in each turn. One that reads none of the `inner` taps is computed beforehand."""
+        if not any(tap in inner for tap in taps(node)):
+            formula = self.formula(node, block)
+            return lambda turns: turns.deal(formula(turns.positions))
+        if isinstance(node, Apply):
+            numbers, operands = (
+                self.arithmetic.numbers,
+                [self._stream(x, block, inner) for x in node.operands],
+            )
+            return lambda turns: map(
+                (numbers.on_scalars if turns.single else numbers.on_arrays)[node.operator],
+                *(operand(turns) for operand in operands),
+            )
+        ids = block.producers[cast(Tap, node)]
+        return lambda turns: turns.read(self.cells, self.addresses(ids[turns.positions]))
 
     def fire_chains(self, chains: Chains) -> None:
         """Copy or accumulate along whole lines where the body allows, else step along them."""
-        block, write = chains.block, self.writer(chains.block)
-        fold = _as_fold(block.definition.body, chains.tap)
-        if fold is None:
+        block, own = chains.block, self.cells[chains.block.ids]
+        if not (fold := self._fold(block, chains.tap)):
             waves = np.empty(len(block), np.int32)
             for start, bundle in chains.bundles:
                 waves[bundle] = np.arange(start, start + len(bundle), dtype=np.int32)[:, None]
-            self.fire_in_waves([block], waves)
+            self.fire_in_waves(Waves(unfold(self.arithmetic.system), [block], lambda _, part: waves[part]))
             return
-        operator, terms = fold
-        seed, *addends = (self.formula(expression, block) for expression in [chains.tap, *terms])
+        scan, terms = fold
+        before, *addends = (self.formula(node, block) for node in (chains.tap, *terms))
         for _, bundle in chains.bundles:
             positions = bundle.astype(np.intp)
-            if not terms:
-                write(positions, seed(positions[0]))
-                continue
-            # The seed, then each point's terms in the order written, so that rounding matches a plain loop.
-            rows = np.empty((1 + len(bundle) * len(terms), bundle.shape[1]), self.cells.dtype)
-            rows[0] = seed(positions[0])
-            for place, addend in enumerate(addends, 1):
-                rows[place :: len(terms)] = addend(positions)
-            accumulate(self.arithmetic.numbers.on_arrays[operator], rows)  # type: ignore[arg-type]
-            write(positions, rows[len(terms) :: len(terms)])
+            seeds = np.broadcast_to(before(positions[0]), bundle.shape)
+            own[positions] = scan(seeds, *(addend(positions) for addend in addends))
+
+    def _fold(self, block: Block[Equation], tap: Tap) -> tuple[Callable[..., Any], list[Expression]] | None:
+        """If a block accumulates along a tap: the function that scans whole lines, and its terms."""
+        fold = _as_fold(block.definition.body, tap)
+        return fold and (partial(_scan, self.arithmetic.numbers.on_arrays.get(fold[0])), fold[1])
 
 
-def _batches(
-    blocks: Sequence[Block[Equation]], waves: Integers
-) -> Iterator[tuple[Integers, Integers, Integers]]:
-    """Positions sorted by wave and block, a chunk at a time, with each batch's block and where it stops."""
-    shift = max(map(len, blocks)).bit_length()
-    keys, filled = waves.astype(np.int64), 0
-    keys *= len(blocks) << shift
-    for owner, block in enumerate(blocks):
-        for part in chunks(len(block)):
-            keys[filled:][part] += np.arange(part.start, part.stop, dtype=np.int64) + (owner << shift)
-        filled += len(block)
-    keys.sort()
-    for part in chunks(len(keys)):
-        batches = keys[part] >> shift
-        cuts = np.flatnonzero(np.append(batches[1:] != batches[:-1], True))
-        yield (keys[part] & (1 << shift) - 1).astype(np.intp), batches[cuts] % len(blocks), cuts + 1
+def _scan(operation: Any, before: Array, *terms: Array) -> Any:
+    """From the first row of `before`, take each row's terms in the order written, as a loop would."""
+    if not terms:
+        return before[0]
+    rows = np.empty((1 + len(before) * len(terms), *before.shape[1:]), before.dtype)
+    rows[0] = before[0]
+    for place, term in enumerate(terms, 1):
+        rows[place :: len(terms)] = term
+    accumulate(operation, rows)
+    return rows[len(terms) :: len(terms)]
 
 
 def _as_fold(body: Expression, tap: Tap) -> tuple[str, list[Expression]] | None:

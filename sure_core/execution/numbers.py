@@ -60,7 +60,11 @@ def _floats(name: str) -> Numbers:
         "gt": lambda a, b: np.where(a > b, one, zero),
         "select": lambda condition, a, b: np.where(condition != 0, a, b),
     }  # fmt: skip
-    on_scalars = {**EXACT_OPERATIONS, **functions, "gt": lambda a, b: one if a > b else zero}
+    on_scalars = {
+        **EXACT_OPERATIONS, **functions,
+        "/": lambda a, b: a / b if b else np.divide(a, b),  # a Python float would raise
+        "gt": lambda a, b: one if a > b else zero,
+    }  # fmt: skip
     return Numbers(name, np.dtype(name), kind, {**on_arrays, **functions}, on_scalars)
 
 

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from sure_core.model.display import Table, Tabular
 from sure_core.model.expressions import Tap, taps
 from sure_core.model.printing import vector_text
 from sure_core.model.system import System, once_per_system
 
-__all__ = ["Arc", "DependencyGraph", "arc_of", "dependency_graph"]
+__all__ = ["Arc", "DependencyGraph", "arc_of", "components", "dependency_graph"]
+
+Node = TypeVar("Node")
 
 
 @dataclass(frozen=True)
@@ -75,3 +79,25 @@ def dependency_graph(system: System) -> DependencyGraph:
         dict.fromkeys(arc_of(system, e.variable, tap) for e in system.equations for tap in taps(e.body))
     )
     return DependencyGraph(tuple(dict.fromkeys([*system.variables, *(arc.producer for arc in arcs)])), arcs)
+
+
+def components(successors: Mapping[Node, Iterable[Node]]) -> Iterator[list[Node]]:
+    """Tarjan's strongly connected components, each after those that it points to. It does not recurse."""
+    done = len(successors)
+    low: dict[Node | None, int] = {None: -1}  # None is a root that points to every node
+    open_nodes: list[Node] = []
+    path: list[tuple[Node | None, int, Iterator[Node]]] = [(None, -2, iter(successors))]
+    while path:
+        node, place, ahead = path[-1]
+        if (child := next(ahead, None)) is None:
+            path.pop()
+            if low[node] == place:
+                yield open_nodes[place:]
+                low.update(dict.fromkeys(open_nodes[place:], done))
+                del open_nodes[place:]
+            node, child = path[-1][0] if path else None, node
+        elif child not in low:
+            low[child] = len(open_nodes)
+            path.append((child, len(open_nodes), iter(successors[child])))
+            open_nodes.append(child)
+        low[node] = min(low[node], low[child])

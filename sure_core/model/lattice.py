@@ -6,6 +6,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -89,7 +90,12 @@ class Lattice:
         """The block that holds an id."""
         return self._by_id[bisect_right(self._by_id, value, key=lambda block: block.start) - 1]
 
-    def equations_of(self, ids: Integers) -> list[Block[Any]]:
+    @cached_property
+    def pieces_read(self) -> dict[Block[Equation], dict[Tap, list[Block[Equation]]]]:
+        """For each equation and each of its taps, the equations that compute what it reads."""
+        return {b: {tap: self._equations_of(ids) for tap, ids in b.producers.items()} for b in self.equations}
+
+    def _equations_of(self, ids: Integers) -> list[Block[Any]]:
         """The equations that compute some of these values. Trying every piece in turn would be quadratic."""
         found = set()
         for part in chunks(len(ids)):

@@ -71,19 +71,25 @@ class Points:
     def __len__(self) -> int:
         return self._count
 
-    @property
+    @cached_property
     def ends(self) -> Integers:
-        """Both ends of every run, as [rank, 2·runs]. Every affine form has its extremes among them."""
-        last = self.first.copy()
-        last[self.axis] += self.lengths - 1
-        return np.concatenate([self.first, last], axis=1)
+        """Ends of runs, as [rank, ends], among which every affine form has its extremes.
+
+        A run that lies midway between its neighbours is left out.
+        """
+        bends = np.zeros(len(self.lengths), bool)
+        bends[:1] = bends[-1:] = True
+        for row in *self.first, self.lengths:
+            for part in chunks(len(row) - 2):
+                bends[1:][part] |= row[part] + row[2:][part] != 2 * row[1:][part]
+        first, last = self.first[:, bends], self.first[:, bends]
+        last[self.axis] += self.lengths[bends] - 1
+        return np.concatenate([first, last], axis=1)
 
     @cached_property
     def box(self) -> tuple[Point, Point]:
         """The least and the greatest of each coordinate. The set must not be empty."""
-        high = self.first.max(axis=1).tolist()
-        high[self.axis] = int((self.first[self.axis] + self.lengths).max()) - 1
-        return tuple(self.first.min(axis=1).tolist()), tuple(high)
+        return tuple(self.ends.min(axis=1).tolist()), tuple(self.ends.max(axis=1).tolist())
 
     def extremes(self, row: Row) -> tuple[int, int]:
         """The least and the greatest value of a form. The set must not be empty."""
@@ -91,9 +97,8 @@ class Points:
             low, high = sorted(sum(map(mul, row[0], corner)) + row[1] for corner in self.box)
             return low, high
         _check_reach(row, self._reach)
-        starts = _apply(row, self.first)
-        stops = starts + row[0][self.axis] * (self.lengths - 1)
-        return int(min(starts.min(), stops.min())), int(max(starts.max(), stops.max()))
+        values = _apply(row, self.ends)
+        return int(values.min()), int(values.max())
 
     @cached_property
     def _reach(self) -> Point:

@@ -99,7 +99,7 @@ class Routing:
         system, times, ids = self._report.system, self._report.times, block.producers[tap]
         direction = self._allocation(arc_of(system, block.definition.variable, tap).theta or ())
         links, words = np.full((2, len(block)), -1, np.int32)
-        for piece in unfold(system).equations_of(ids):
+        for piece in unfold(system).pieces_read[block][tap]:
             (reading,) = np.nonzero((ids >= piece.start) & (ids < piece.ids.stop))
             producers, consumers = ids[reading], block.start + reading
             delays = times[consumers] - times[producers]

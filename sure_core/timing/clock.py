@@ -8,7 +8,7 @@ import numpy as np
 
 from sure_core.model import Block, Equation, Integers, Points, Row, System, unfold
 from sure_core.model.points import chunks
-from sure_core.timing.free import free_order
+from sure_core.timing.free import free_steps
 from sure_core.timing.schedules import Free, Schedule
 
 __all__ = ["Clock", "clock_of"]
@@ -29,7 +29,7 @@ class Clock:
 def clock_of(system: System, schedule: Schedule) -> Clock:
     """Time every value, whether or not the schedule is legal."""
     if isinstance(schedule, Free):
-        free = free_order(system).steps
+        free = free_steps(system)
         return Clock(free, np.arange(free.max(initial=-1) + 1, dtype=np.int64))
     lattice = unfold(system)
     timed = [

@@ -13,9 +13,9 @@ from sure_core.model.display import Tabular
 from sure_core.model.points import chunks
 from sure_core.model.printing import value_text
 from sure_core.timing.clock import Clock, clock_of
-from sure_core.timing.free import reject_cycles
 from sure_core.timing.legality import Refusal, check_dependences, check_flux
 from sure_core.timing.schedules import Free, Linear, Schedule, ScheduleLike, as_schedule
+from sure_core.timing.stages import reject_cycles
 
 __all__ = ["Report", "analyse"]
 

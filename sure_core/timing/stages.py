@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
-from itertools import pairwise
+from functools import cached_property, reduce
+from itertools import chain, pairwise
 from operator import mul
 from typing import Any
 
@@ -13,12 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sure_core.model import Block, Equation, Integers, Lattice, System, Tap, unfold
-from sure_core.model.graph import arc_of
+from sure_core.model.graph import arc_of, components
 from sure_core.model.points import CHUNK, apply_rows, chunks
 from sure_core.model.polyhedra import inequalities
 from sure_core.model.system import once_per_system
+from sure_core.timing.nesting import nested_order
+from sure_core.timing.sweep import sweep
+from sure_core.timing.waves import Numbering, Waves
 
-__all__ = ["Chains", "Parallel", "Stage", "Tangle", "accumulate", "stages"]
+__all__ = ["Chains", "Parallel", "Stage", "Tangle", "accumulate", "reject_cycles", "stages"]
 
 _LEAST_WIDTH = 1024  # lines in a bundle, where there are that many
 
@@ -47,7 +50,14 @@ class Chains:
 class Tangle:
     """Equations that depend on one another in any other way."""
 
+    lattice: Lattice
     blocks: tuple[Block[Equation], ...]
+    wave: Numbering
+
+    @cached_property
+    def waves(self) -> Waves:
+        """The values in order."""
+        return Waves(self.lattice, self.blocks, self.wave)
 
 
 Stage = Parallel | Chains | Tangle
@@ -55,7 +65,7 @@ Stage = Parallel | Chains | Tangle
 
 def accumulate(operation: np.ufunc, rows: NDArray[Any]) -> None:
     """Replace each row by `operation(row above, row)`, from the top down, looping along the shorter side."""
-    if len(rows) > rows.shape[1]:
+    if len(rows) ** 2 > rows.size or rows.ndim == 1:
         operation.accumulate(rows, axis=0, out=rows, dtype=rows.dtype)
     else:
         for above, row in pairwise(rows):
@@ -66,45 +76,24 @@ def accumulate(operation: np.ufunc, rows: NDArray[Any]) -> None:
 def stages(system: System) -> tuple[Stage, ...]:
     """The strongly connected groups of equations, producers first."""
     lattice = unfold(system)
-    blocks = list(filter(len, lattice.equations))
-    numbers = {block: number for number, block in enumerate(blocks)}
-    reads = [
-        [(numbers[piece], tap) for tap, ids in block.producers.items() for piece in lattice.equations_of(ids)]
-        for block in blocks
-    ]
+    reads = {block: lattice.pieces_read[block] for block in lattice.equations if len(block)}
     found: list[Stage] = []
-    for group in _components([[piece for piece, _ in row] for row in reads]):
-        block, inner = blocks[group[0]], [tap for piece, tap in reads[group[0]] if piece in group]
+    for group in components({block: chain(*taps.values()) for block, taps in reads.items()}):
+        block = group[0]
+        inner = [tap for tap, pieces in reads[block].items() for piece in pieces if piece in group]
         if not inner:
             found.append(Parallel(block))
         elif len(group) == len(inner) == 1 and any(theta := arc_of(system, "", inner[0]).theta or ()):
             found.append(Chains(block, inner[0], tuple(_bundles(system, lattice, block, inner[0], theta))))
         else:
-            found.append(Tangle(tuple(blocks[number] for number in sorted(group))))
+            blocks = tuple(block for block in reads if block in group)
+            found.append(Tangle(lattice, blocks, nested_order(system, blocks) or sweep(lattice, blocks)))
     return tuple(found)
 
 
-def _components(successors: Sequence[Sequence[int]]) -> Iterator[list[int]]:
-    """Tarjan's strongly connected components, each after those that it points to. It does not recurse."""
-    done = len(successors)
-    low: dict[int, int] = {}
-    open_nodes: list[int] = []
-    path = [(-1, -1, iter(range(done)))]
-    while path:
-        node, place, ahead = path[-1]
-        if (child := next(ahead, None)) is None:
-            path.pop()
-            if node >= 0 and low[node] == place:
-                yield open_nodes[place:]
-                low.update(dict.fromkeys(open_nodes[place:], done))
-                del open_nodes[place:]
-            node, child = path[-1][0] if path else -1, node
-        elif child not in low:
-            low[child] = len(open_nodes)
-            path.append((child, len(open_nodes), iter(successors[child])))
-            open_nodes.append(child)
-        if node >= 0:
-            low[node] = min(low[node], low[child])
+def reject_cycles(system: System) -> None:
+    """Raise `SpecError`, with the whole path, if values wait on one another."""
+    stages(system)
 
 
 def _bundles(

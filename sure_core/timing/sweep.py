@@ -1,4 +1,4 @@
-"""Kahn's topological sort over a tangle, a whole wave at a time."""
+"""Kahn's topological sort over a tangle that loops cannot order, a whole wave at a time."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from sure_core.errors import SpecError
 from sure_core.model import Block, Equation, Integers, Lattice, Tap
 from sure_core.model.points import chunks
 from sure_core.model.printing import value_text
+from sure_core.timing.waves import Numbering
 
 __all__ = ["sweep"]
 
@@ -18,27 +19,23 @@ _NARROW = 24  # below this many values, a Python loop beats a round of array cal
 _ONE = np.int32(1)  # a plain 1 would send ufunc.at down its slow path
 
 
-def sweep(lattice: Lattice, blocks: Sequence[Block[Equation]], steps: Integers) -> Integers:
-    """Raise the blocks' `steps` until each follows its producers, and return the wave of each value.
-
-    Raises `SpecError`, with the whole path, if the blocks hold a cycle.
-    """
-    state = _Sweep(lattice, blocks, np.concatenate([steps[block.ids] for block in blocks]))
+def sweep(lattice: Lattice, blocks: Sequence[Block[Equation]]) -> Numbering:
+    """The first wave in which each value can fire. Raises `SpecError`, with the whole path, for a cycle."""
+    state = _Sweep(lattice, blocks)
     ready, wave = np.flatnonzero(state.waiting == 0), 0
     while len(ready):
         ready, wave = (state.narrow if len(ready) < _NARROW else state.wide)(ready, wave)
     if state.wave.min() < 0:
         raise state.cycle()
-    for block in blocks:
-        steps[block.ids] = state.earliest[state.number[block.start] :][: len(block)]
-    return state.wave
+    waves = {block: state.wave[state.number[block.start] :] for block in blocks}
+    return lambda block, part: waves[block][part]
 
 
 class _Sweep:
     """Values are numbered from 0 across the blocks. Value v is read by `readers[starts[v]:starts[v+1]]`."""
 
-    def __init__(self, lattice: Lattice, blocks: Sequence[Block[Equation]], earliest: Integers) -> None:
-        self.lattice, self.blocks, self.earliest = lattice, blocks, earliest
+    def __init__(self, lattice: Lattice, blocks: Sequence[Block[Equation]]) -> None:
+        self.lattice, self.blocks = lattice, blocks
         self.number = np.full(lattice.size, -1, np.int32)
         count = 0
         for block in blocks:
@@ -83,7 +80,6 @@ class _Sweep:
         fanout = (stops - self.starts.take(ready)).astype(np.intp)
         places = (stops - fanout.cumsum()).repeat(fanout)
         readers = self.readers.take(places + np.arange(len(places))).astype(np.intp)
-        np.maximum.at(self.earliest, readers, (self.earliest.take(ready) + _ONE).repeat(fanout))
         np.subtract.at(self.waiting, readers, _ONE)
         ready = readers[self.waiting.take(readers) == 0]
         # A reader of two values in this wave is listed twice: keep the mention whose ticket sticks.
@@ -92,16 +88,14 @@ class _Sweep:
 
     def narrow(self, ready: Integers, wave: int) -> tuple[Integers, int]:
         """Fire waves one value at a time, until one is wide."""
-        arrays = self.wave, self.earliest, self.waiting, self.readers, self.starts
-        waves, earliest, waiting, readers, starts = (array.data for array in arrays)
+        arrays = self.wave, self.waiting, self.readers, self.starts
+        waves, waiting, readers, starts = (array.data for array in arrays)
         current = ready.tolist()
         while 0 < len(current) < _NARROW:
             following = []
             for value in current:
-                waves[value], after = wave, earliest[value] + 1
+                waves[value] = wave
                 for reader in readers[starts[value] : starts[value + 1]]:
-                    if earliest[reader] < after:
-                        earliest[reader] = after
                     waiting[reader] = left = waiting[reader] - 1
                     if not left:
                         following.append(reader)

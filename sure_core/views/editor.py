@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from itertools import accumulate, islice, product
+from itertools import islice, product
 from typing import Any
 
 import ipywidgets as widgets
@@ -18,8 +18,8 @@ from sure_core.model import Point, System, Table, dependency_graph, unfold
 from sure_core.model.printing import vector_text
 from sure_core.systolic.simulation import number_text
 from sure_core.timing import analyse
-from sure_core.timing.free import reject_cycles
 from sure_core.timing.search import Search, search_linear
+from sure_core.timing.stages import reject_cycles
 from sure_core.views.designs import array_view, sample_inputs
 from sure_core.views.explorer import MAX_TEXT, Explorer, State, View, choice, switch
 from sure_core.views.graph import draw_graph
@@ -51,9 +51,8 @@ def _checked(text: str) -> System:
 @lru_cache(4)
 def _best(text: str, flux: bool) -> Search:
     system = _checked(text)
-    lattice = unfold(system)
-    reads = (ids for block in lattice.equations for ids in block.producers.values())
-    if any(pairs > _MOST_SEARCHED for pairs in accumulate(len(lattice.equations_of(ids)) for ids in reads)):
+    reads = unfold(system).pieces_read.values()
+    if sum(len(pieces) for taps in reads for pieces in taps.values()) > _MOST_SEARCHED:
         return Search(system, "not sought: there are too many reads for a page. Use the sure command.")
     return search_linear(system, flux=flux)
 

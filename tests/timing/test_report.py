@@ -1,9 +1,7 @@
 import pytest
 
 from sure_core import LimitError, RefusedError, SpecError, analyse, evict, load, parse, unfold
-from sure_core.timing import DependenceViolation, FluxViolation, free
-from sure_core.timing.sweep import sweep
-from tests.interpreter import Interpreter
+from sure_core.timing import DependenceViolation, FluxViolation
 
 FIGURES = [  # kernel, N, τ, latency, work, peak, peaks
     ("axpy", 4, (1, 1), 5, 24, 8, [4, 2, 2]),
@@ -90,26 +88,3 @@ def test_a_report_shows_a_readers_text_as_text():
     html = analyse(parse(str(load("axpy")), name="<b>mine</b>"), (1, 1))._repr_html_()
     assert "&lt;b&gt;mine" in html
     assert "<b>" not in html
-
-
-@pytest.mark.parametrize(
-    ("taps", "sorted_topologically"),
-    [
-        ("u(t-1,i-1) + u(t-1,i+1)", False),
-        ("u(t-1,i) + u(t,i+1)", False),
-        ("u(t-1,i-1) + u(t-1,i-2)", True),  # the wall lets values near it start early
-        ("u(t-2,i) + u(t-2,i+1)", True),
-    ],
-)
-def test_a_guessed_free_schedule_is_kept_only_if_it_is_right(monkeypatch, taps, sorted_topologically):
-    faces = [f"t = {t}, 0 <= i < 5" for t in (-1, -2)] + [f"-2 <= t < 7, i = {i}" for i in (-2, -1, 5)]
-    system = parse(
-        f"system ((t,i) | 0 <= t < 7, 0 <= i < 5) {{ u(t,i) = {taps}; }}"
-        + "".join(f"input ((t,i) | {face}) : u(t,i) = 1;" for face in faces)
-    )
-    sweeps = []
-    monkeypatch.setattr(free, "sweep", lambda *arguments: sweeps.append(1) or sweep(*arguments))
-    report = analyse(system)
-    expected = Interpreter(system).free_times()
-    assert {(v, p): report.time(v, *p) for v, p in expected} == expected
-    assert bool(sweeps) == sorted_topologically

@@ -66,10 +66,10 @@ def outline(system: System) -> Outline:
     domains = [system.domain + equation.domain for equation in system.equations]
     reads = []
     for block, consumer in numbers.items():
-        for tap, ids in block.producers.items():
+        for tap, pieces in lattice.pieces_read[block].items():
             arc = arc_of(system, block.definition.variable, tap)
             image = dict(zip(system.indices, tap.subscripts, strict=True))
-            for producer in (numbers[piece] for piece in lattice.equations_of(ids)):
+            for producer in (numbers[piece] for piece in pieces):
                 lands = tuple(Constraint(c.form.substitute(image), c.equality) for c in domains[producer])
                 for point in corners(domains[consumer], lands):
                     source = tuple(dot(a, point) + b for a, b in zip(arc.matrix, arc.offset, strict=True))

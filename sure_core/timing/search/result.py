@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from sure_core.errors import RefusedError
 from sure_core.model import Arc, Face, Point, System, Table
 from sure_core.model.display import Tabular
-from sure_core.timing.free import reject_cycles
 from sure_core.timing.report import Report, analyse
 from sure_core.timing.schedules import Linear, PerEquation, Schedule
+from sure_core.timing.stages import reject_cycles
 
 __all__ = ["Condition", "Proof", "Search", "found", "impossible"]
 

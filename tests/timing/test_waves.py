@@ -1,0 +1,128 @@
+"""Each way to order and fire a tangle, against the plain interpreter."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from sure_core import RunError, analyse, evaluate, evict, load, parse, run, unfold
+from sure_core.execution import random_tensors
+from sure_core.timing import free, stages
+from sure_core.timing.waves import Batch, Turns
+from tests.interpreter import Interpreter
+
+
+def stencil(body, width=5):
+    faces = [f"t = {t}, 0 <= i < {width}" for t in (-1, -2)]
+    faces += [f"-2 <= t < 7, i = {i}" for i in (-2, -1, width)]
+    return parse(
+        f"system ((t,i) | 0 <= t < 7, 0 <= i < {width}) {{ u(t,i) = {body}; }}"
+        + "".join(f"input ((t,i) | {face}) : u(t,i) = 1 + i / 7;" for face in faces)
+    )
+
+
+def spy(monkeypatch, owner, name):
+    """The arguments of each later call."""
+    calls, real = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *arguments: calls.append(arguments) or real(*arguments))
+    return calls
+
+
+def assert_like_the_interpreter(system, numbers="float64"):
+    plain, lattice, data = Interpreter(system), unfold(system), random_tensors(system, 1)
+    number = (lambda x: Fraction(str(x))) if numbers == "fraction" else np.dtype(numbers).type
+    names = [lattice.locate(value) for value in range(lattice.work)]
+    assert dict(zip(names, analyse(system).times.tolist(), strict=True)) == plain.free_times()
+    values, _ = plain.run(data, number)
+    computed = evaluate(system, data, numbers=numbers).array[: lattice.work]
+    np.testing.assert_array_equal(computed, np.array([values[name] for name in names]), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("body", "guessed"),
+    [
+        ("u(t-1,i-1) + u(t-1,i+1)", True),
+        ("u(t-1,i) + u(t,i+1)", True),
+        ("u(t-1,i+1) + u(t,i-1)", True),
+        ("u(t-1,i-1) + u(t-1,i-2)", False),  # the wall lets values near it start early
+        ("u(t-2,i) + u(t-2,i+1)", False),
+    ],
+)
+def test_a_guessed_free_schedule_is_kept_only_if_it_is_right(monkeypatch, body, guessed):
+    followed = spy(monkeypatch, free, "_follow")
+    assert_like_the_interpreter(stencil(body))
+    assert bool(followed) != guessed
+
+
+@pytest.mark.parametrize("name", ["jacobi", "gauss_seidel", "jacobi_systolic", "gauss_seidel_systolic"])
+def test_loops_order_the_iterations_without_a_topological_sort(monkeypatch, name):
+    sweeps = spy(monkeypatch, stages, "sweep")
+    assert_like_the_interpreter(load(name).with_parameters(N=15, K=2))
+    assert not sweeps
+
+
+@pytest.mark.parametrize("width", [3, 40])
+def test_what_loops_cannot_order_is_sorted_topologically(monkeypatch, width):
+    sweeps = spy(monkeypatch, stages, "sweep")
+    system = parse(f"""
+        system ((t,i) | 0 <= t < 7, 0 <= i < {width}) {{
+            u(t,i) = v(t+1,i) + 1;
+            v(t,i) = u(t-2,i) * v(t-1,i) / 3;
+        }}
+        input ((t,i) | t = 7, 0 <= i < {width}) : v(t,i) = i;
+        input ((t,i) | t = -1, 0 <= i < {width}) : v(t,i) = i;
+        input ((t,i) | t = -1, 0 <= i < {width}) : u(t,i) = 2;
+        input ((t,i) | t = -2, 0 <= i < {width}) : u(t,i) = 3;
+    """)
+    assert_like_the_interpreter(system)
+    assert sweeps
+
+
+def rounds(body):
+    """Each row starts from the end of the row before, so no two values can fire together."""
+    return parse(f"""
+        system ((t,i) | 0 <= t < 4, 0 <= i < 30) {{
+            s(t,i) = {body};
+            e(t,i | i = 0) = s(t-1,29) / 3 + 1;
+        }}
+        input ((t,i) | t = -1, 0 <= i < 30) : s(t,i) = 0.7;
+        input ((t,i) | 0 <= t < 4, i = -1) : s(t,i) = 0.3 + t;
+        output S[30] ((t,i) | t = 3, 0 <= i < 30) : S[i] = s(t,i);
+    """)
+
+
+@pytest.mark.parametrize("numbers", ["float64", "float32", "float16", "fraction"])
+@pytest.mark.parametrize(
+    ("body", "scanned"),
+    [
+        ("s(t,i-1) + e(t,0) / (i + 3)", True),
+        ("s(t,i-1) - 0.1 + e(t,0)", True),
+        ("max(e(t,0) * i / 7, s(t,i-1))", True),
+        ("s(t,i-1) / 2 + e(t,0)", False),
+    ],
+)
+def test_a_running_sum_inside_a_tangle_is_scanned(monkeypatch, body, scanned, numbers):
+    system = rounds(body)
+    assert_like_the_interpreter(system, numbers)
+    made = spy(monkeypatch, Turns, "__init__")
+    outputs = run(system, numbers=numbers)
+    assert any(kind is Batch.LINE for _, kind, *_ in made) == scanned
+    assert evict(system, numbers=numbers).outputs["S"].tolist() == outputs["S"].tolist()
+
+
+def test_eviction_scans_a_copy_through_one_cell():
+    system = parse("""
+        system ((i) | 0 <= i < 50) { x(i) = x(i-1); }
+        input ((i) | i = -1) : x(i) = 7;
+        output X[1] ((i) | i = 49) : X[0] = x(i);
+    """)
+    assert evict(system).outputs["X"].tolist() == [7]
+
+
+@pytest.mark.parametrize("width", [2, 30])
+@pytest.mark.parametrize("body", ["1 / (u(t-1,i) - u(t-1,i)) + u(t-1,i+1)", "sqrt(-u(t-1,i)) * u(t-1,i+1)"])
+def test_what_is_not_finite_is_a_value_in_narrow_waves_too(body, width):
+    system = stencil(body, width)
+    assert_like_the_interpreter(system)
+    with pytest.raises(RunError, match="it began in u"):
+        run(parse(f"{system} output U[1] ((t,i) | t = 6, 0 <= i < 1) : U[0] = u(t,i);"))
