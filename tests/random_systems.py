@@ -39,8 +39,9 @@ def random_text(random, ranks=(1, 2, 3, 4), uniform=False, cycles=False, exact=F
     ]
     bounds = [f"0 <= {name} < N{name}" for name in names]
     if rank > 1 and random.random() < 0.4 and any(slope := slanted()):
-        walls.append((slope, random.randint(1, 3)))
-        bounds.append(f"{text(walls[-1])} >= 0")
+        for sign in random.choice([[1], [1, -1]]):  # a wedge or a band
+            walls.append((tuple(sign * c for c in slope), random.randint(1, 3)))
+            bounds.append(f"{text(walls[-1])} >= 0")
     points = [p for p in itertools.product(*map(range, extents)) if all(value(w, p) >= 0 for w in walls)]
     variables = "uvw"[: random.randint(1, 3)]
     reads = {variable: set() for variable in variables}

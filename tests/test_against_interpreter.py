@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sure_core import Affine, PerEquation, RunError, SpecError, analyse, evaluate, evict, parse, unfold
-from sure_core.model import points
+from sure_core.model import points, polyhedra
 from sure_core.model.expressions import taps
 from sure_core.timing import stages, waves
 from tests.interpreter import Interpreter
@@ -25,6 +25,8 @@ def small_chunks():
     """Makes small systems cross the seams that only large ones would."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(points, "CHUNK", 37)
+        patch.setattr(points, "_FEW_RUNS", 2)
+        patch.setattr(polyhedra, "_THIN", 0.5)
         patch.setattr(stages, "CHUNK", 37)
         patch.setattr(stages, "_LEAST_WIDTH", 8)
         patch.setattr(waves, "_LEAST", 3)

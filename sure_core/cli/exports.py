@@ -61,7 +61,7 @@ def _timed_points(report: Report, variable: str) -> list[Integers]:
     pieces = [block.points for block in lattice.equations if block.definition.variable == variable]
     columns = [np.concatenate([points.coordinate(axis) for points in pieces]) for axis in axes]
     columns.append(report.times[lattice.variables[variable]])
-    if len(pieces) == 1 and list(pieces[0].order) == list(axes):
+    if len(pieces) == 1 and np.array_equal(pieces[0].loops.counters, np.eye(len(axes))):
         return columns
     order = np.lexsort(columns[-2::-1])
     return [column[order] for column in columns]

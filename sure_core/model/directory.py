@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from operator import mul
 
 import numpy as np
 
@@ -18,20 +17,22 @@ _MOST_SLOTS_PER_POINT = 7
 
 
 class Directory:
-    """A table over the box around some sets of points, with an id in each slot.
+    """A table over the box that the loops make around some sets of points, with an id in each slot.
 
     A point's key is its offset in the box, an affine form, so a tap's keys are affine too.
-    When the box is mostly empty, as it is around a band, only the keys in use get a slot.
+    When the box is mostly empty, as it is around a diagonal, only the keys in use get a slot.
     """
 
-    def __init__(self, regions: Sequence[Points], rank: int) -> None:
-        regions = [region for region in regions if len(region)]
-        corners = [corner for region in regions for corner in region.box] or [(0,) * rank]
-        self._low, self._high = (tuple(map(pick, zip(*corners, strict=True))) for pick in (min, max))
+    def __init__(self, regions: Sequence[Points]) -> None:
+        self._counters, regions = regions[0].loops.counters, [region for region in regions if len(region)]
+        spans = [
+            [end for region in regions for end in region.extremes((c, 0))] or [0] for c in self._counters
+        ]
+        self._low, self._high = list(map(min, spans)), list(map(max, spans))
         extents = [high - low + 1 for low, high in zip(self._low, self._high, strict=True)]
-        order = regions[0].order if regions else range(rank)
-        strides = tuple(math.prod(extents[a] for a in order[order.index(axis) + 1 :]) for axis in range(rank))
-        self.key: Row = strides, -sum(map(mul, strides, self._low))
+        strides = [math.prod(extents[loop + 1 :]) for loop in range(len(extents))]
+        places = [(counter, -low) for counter, low in zip(self._counters, self._low, strict=True)]
+        self.key = weighted_sum(places, strides, len(strides))
         self._keys: Integers | None = None
         slots = math.prod(extents)
         if slots > _MOST_SLOTS_PER_POINT * sum(map(len, regions)) + 4096:
@@ -57,7 +58,8 @@ class Directory:
         """The ids at the image of each point under an affine map."""
         slopes, offset = weighted_sum(rows, self.key[0], len(rows))
         ids, key = np.empty(len(points), np.int32), (slopes, offset + self.key[1])
-        limits = zip(rows, self._low, self._high, strict=True) if len(points) else ()
+        counts = (weighted_sum(rows, counter, len(rows)) for counter in self._counters)
+        limits = zip(counts, self._low, self._high, strict=True) if len(points) else ()
         strays = [
             (row, low, high)
             for row, low, high in limits

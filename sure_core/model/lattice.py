@@ -77,9 +77,7 @@ class Lattice:
         self.work = sum(map(len, self.equations))
 
         self._sources = sources
-        self.directories = {
-            variable: self._index(blocks, system.rank) for variable, blocks in sources.items()
-        }
+        self.directories = {variable: self._index(blocks) for variable, blocks in sources.items()}
         readers: list[Block[Equation | OutputFace]] = [*self.equations, *self.outputs]
         for reader in readers:
             reader.producers = {
@@ -114,9 +112,9 @@ class Lattice:
         """The id of a variable's value at a point."""
         if variable not in self.directories:
             raise SpecError(f"there is no variable '{variable}'", repair=nearest(variable, self.directories))
-        if len(point) == len(self.domain.order):
+        if len(point) == len(self.domain.step):
             column = np.array(point, np.int64)[:, None]
-            alone = Points(column, np.ones(1, np.int64), self.domain.order)
+            alone = Points(column, np.ones(1, np.int64), self.domain.loops)
             value = int(
                 self.directories[variable].read(alone, [((0,) * len(point), int(x)) for x in point])[0]
             )
@@ -128,9 +126,9 @@ class Lattice:
         """The point of every id, as [size, rank]."""
         return np.concatenate([block.points.coordinates() for block in self._by_id])
 
-    def _index(self, blocks: Sequence[Block[Equation | InputFace]], rank: int) -> Directory:
+    def _index(self, blocks: Sequence[Block[Equation | InputFace]]) -> Directory:
         """One variable's directory. An equation wins over a face; two faces at a point are ambiguous."""
-        directory = Directory([block.points for block in blocks], rank)
+        directory = Directory([block.points for block in blocks])
         for block, part in ((each, part) for each in blocks for part in chunks(len(each))):
             slots = directory.slots(block.points.apply(directory.key, part))
             ids = np.arange(block.start + part.start, block.start + part.stop, dtype=np.int32)

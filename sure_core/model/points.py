@@ -1,11 +1,11 @@
-"""The integer points of a domain, held as runs along one axis, never one by one."""
+"""The integer points of a domain, held as runs along one direction, never one by one."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import mul
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +14,13 @@ from sure_core.errors import LimitError
 from sure_core.model.affine import Row
 from sure_core.model.limits import MAX_INTEGER
 
-__all__ = ["CHUNK", "Integers", "Point", "Points", "apply_rows", "chunks", "ragged_range"]
+__all__ = ["CHUNK", "Integers", "Loops", "Point", "Points", "apply_rows", "chunks", "ragged_range"]
 
 Integers = NDArray[np.signedinteger[Any]]
 Point = tuple[int, ...]
 
 CHUNK = 2**15  # temporaries of this length stay in the cache, and never cost a page fault
+_FEW_RUNS = 256
 
 
 def chunks(length: int, size: int | None = None) -> Iterator[slice]:
@@ -57,14 +58,18 @@ def apply_rows(rows: Sequence[Row], columns: Integers) -> list[Integers]:
     return [_apply(row, columns) for row in rows]
 
 
+class Loops(NamedTuple):
+    """Nested loops, outermost first. Each counts a form of the indices, and `steps` adds one to it alone."""
+
+    counters: tuple[Point, ...]
+    steps: tuple[Point, ...]
+
+
 class Points:
-    """Runs of points: run r starts at `first[:, r]` and takes `lengths[r]` unit steps along `axis`.
+    """Runs of points, in the order of `loops`: run r is `first[:, r]` and `lengths[r] - 1` steps from it."""
 
-    The points are sorted by their coordinates in `order`, whose last entry is `axis`.
-    """
-
-    def __init__(self, first: Integers, lengths: Integers, order: Sequence[int]) -> None:
-        self.first, self.lengths, self.order, self.axis = first, lengths, order, order[-1]
+    def __init__(self, first: Integers, lengths: Integers, loops: Loops) -> None:
+        self.first, self.lengths, self.loops, self.step = first, lengths, loops, loops.steps[-1]
         self._stops = lengths.cumsum()
         self._count = int(self._stops[-1]) if len(lengths) else 0
 
@@ -75,16 +80,22 @@ class Points:
     def ends(self) -> Integers:
         """Ends of runs, as [rank, ends], among which every affine form has its extremes.
 
-        A run that lies midway between its neighbours is left out.
+        Where there are many runs, one that lies midway between its neighbours is left out.
         """
-        bends = np.zeros(len(self.lengths), bool)
-        bends[:1] = bends[-1:] = True
-        for row in *self.first, self.lengths:
-            for part in chunks(len(row) - 2):
-                bends[1:][part] |= row[part] + row[2:][part] != 2 * row[1:][part]
-        first, last = self.first[:, bends], self.first[:, bends]
-        last[self.axis] += self.lengths[bends] - 1
-        return np.concatenate([first, last], axis=1)
+        first, lengths = self.first, self.lengths
+        if len(lengths) > _FEW_RUNS:
+            bends = np.zeros(len(lengths), bool)
+            bends[0] = bends[-1] = True
+            for row in *first, lengths:
+                for part in chunks(len(row) - 2):
+                    bends[1:][part] |= row[part] + row[2:][part] != 2 * row[1:][part]
+            first, lengths = first[:, bends], lengths[bends]
+        return np.concatenate([first, self.advance(first, lengths - 1)], axis=1)
+
+    def advance(self, columns: Integers, turns: Integers) -> Integers:
+        """Points, given as [rank, points], each moved some steps along its run."""
+        moved: Integers = columns + np.array(self.step, np.int64)[:, None] * turns
+        return moved
 
     @cached_property
     def box(self) -> tuple[Point, Point]:
@@ -109,30 +120,30 @@ class Points:
         if not self._count:
             return np.empty(0, np.int64)
         _check_reach(row, self._reach)
-        first, lengths, step = self.first, self.lengths, row[0][self.axis]
+        first, lengths, step = self.first, self.lengths, sum(map(mul, row[0], self.step))
         if part and part.stop - part.start < self._count:
             head, tail = self._stops.searchsorted([part.start, part.stop - 1], "right").tolist()
-            first, lengths = first[:, head : tail + 1].copy(), lengths[head : tail + 1].copy()
+            starts, lengths = _apply(row, first[:, head : tail + 1]), lengths[head : tail + 1].copy()
             skipped = part.start - (self._stops[head] - lengths[0])
-            first[self.axis, 0] += skipped
+            starts[0] += step * skipped
             lengths[0] -= skipped
             lengths[-1] -= self._stops[tail] - part.stop
+            return ragged_range(starts, lengths, step)
         return ragged_range(_apply(row, first), lengths, step)
 
     def coordinate(self, axis: int, part: slice | None = None) -> Integers:
         """One coordinate of every point, or of a chunk of them."""
-        return self.apply((tuple(int(a == axis) for a in range(len(self.order))), 0), part)
+        return self.apply((tuple(int(a == axis) for a in range(len(self.step))), 0), part)
 
     def coordinates(self) -> Integers:
         """Every point, as [points, rank]."""
-        return np.stack([self.coordinate(axis) for axis in range(len(self.order))], axis=1)
+        return np.stack([self.coordinate(axis) for axis in range(len(self.step))], axis=1)
 
     def take(self, positions: Integers) -> Integers:
         """Some of the points, as [rank, positions]."""
         runs = self._stops.searchsorted(positions, "right")
-        columns = self.first.take(runs, axis=1)
-        columns[self.axis] += positions - (self._stops.take(runs) - self.lengths.take(runs))
-        return columns
+        turns = positions - (self._stops.take(runs) - self.lengths.take(runs))
+        return self.advance(self.first.take(runs, axis=1), turns)
 
     def __getitem__(self, position: int) -> Point:
         return tuple(self.take(np.array([position], np.int64))[:, 0].tolist())

@@ -5,19 +5,21 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import mul
 
 import numpy as np
 
 from sure_core.errors import LimitError, Position, SpecError
-from sure_core.model.affine import Domain, Row
+from sure_core.model.affine import Affine, Domain, Row
 from sure_core.model.limits import check_size
-from sure_core.model.points import Integers, Points, apply_rows, ragged_range
+from sure_core.model.points import Integers, Loops, Point, Points, apply_rows, ragged_range
 from sure_core.model.system import System, once_per_system
 
 __all__ = ["LoopNest", "domain_points", "inequalities", "tightest"]
 
 _MAX_COMBINATIONS = 20_000
 _SAMPLE = 2**14
+_THIN = 8  # a band is this many times longer than it is wide
 
 
 def inequalities(system: System, domain: Domain) -> list[Row]:
@@ -61,16 +63,38 @@ def _loop_bounds(
     return None if any(offset < 0 for _, offset in rows) else levels
 
 
+def _counted(rows: Iterable[Row], steps: Sequence[Point]) -> list[Row]:
+    """Forms over the indices, rewritten over the counters of loops that take these steps."""
+    return [(tuple(sum(map(mul, slopes, step)) for step in steps), offset) for slopes, offset in rows]
+
+
 @once_per_system
-def _loop_order(system: System) -> list[int]:
-    """The axes from shortest to longest, so that runs are few and long."""
-    rows, axes = inequalities(system, system.domain), range(system.rank)
+def _loops(system: System) -> Loops:
+    """Loops from shortest to longest, so that runs are few and long. A thin band gets one across it."""
+    rows, axes = tightest(inequalities(system, system.domain)), range(system.rank)
+    counters = [tuple(int(a == axis) for a in axes) for axis in axes]
+    steps = counters.copy()
 
     def extent(axis: int) -> int:
-        levels = _loop_bounds(rows, [axis, *(other for other in axes if other != axis)], system.position)
+        order = [axis, *(other for other in axes if other != axis)]
+        levels = _loop_bounds(_counted(rows, steps), order, system.position)
         return sum(offset for _, offset in levels[0]) if levels else 0
 
-    return sorted(axes, key=extent)
+    extents, walls = list(map(extent, axes)), dict(rows)
+    for normal, offset in rows:
+        width = offset + walls.get(tuple(-c for c in normal), math.inf)
+        ((weights, _),) = _counted([(normal, 0)], steps)
+        axis = max(axes, key=lambda axis: extents[axis] * (weights[axis] == 1))
+        if weights[axis] == 1 and 0 <= width < extents[axis] / _THIN - 1:
+            # With a weight of 1, trading this counter for the normal loses no point.
+            along = steps[axis]
+            steps = [
+                tuple(s - w * a for s, a in zip(step, along, strict=True))
+                for step, w in zip(steps, weights, strict=True)
+            ]
+            counters[axis], steps[axis], extents[axis] = normal, along, int(width)
+    order = sorted(axes, key=extents.__getitem__)
+    return Loops(tuple(counters[axis] for axis in order), tuple(steps[axis] for axis in order))
 
 
 class LoopNest:
@@ -80,12 +104,13 @@ class LoopNest:
     """
 
     def __init__(self, system: System, domain: Domain, position: Position | None) -> None:
-        self._order, self._position = _loop_order(system), position
-        self._levels = _loop_bounds(inequalities(system, domain), self._order, position)
-        for axis, rows in zip(self._order, self._levels or [], strict=False):
+        self._loops, self._position = _loops(system), position
+        rows = _counted(inequalities(system, domain), self._loops.steps)
+        self._levels = _loop_bounds(rows, range(system.rank), position)
+        for axis, rows in enumerate(self._levels or []):
             for sign, side in (1, "lower"), (-1, "upper"):
                 if not any(sign * row[0][axis] > 0 for row in rows):
-                    index = system.indices[axis]
+                    index = Affine.dot(self._loops.counters[axis], system.indices)
                     cause = f"this domain is unbounded: {index} has no {side} bound"
                     raise SpecError(cause, position, f"Bound it on both sides, as in 0 <= {index} < 4.")
         self.count, self.exact = 0, True
@@ -98,16 +123,17 @@ class LoopNest:
 
     def _sweep(self, most: float) -> Points:
         """Run the outer loops, thinned evenly to `most` iterations, and count the points or estimate them."""
-        prefixes: Integers = np.zeros((len(self._order), int(self._levels is not None)), np.int64)
+        rank = len(self._loops.steps)
+        prefixes: Integers = np.zeros((rank, int(self._levels is not None)), np.int64)
         weight, self.count = 1.0, 0
-        for axis, rows in zip(self._order, self._levels or [[]] * len(self._order), strict=True):
+        for axis, rows in enumerate(self._levels or [[]] * rank):
             prefixes[axis], lengths = self._span(axis, rows, prefixes)
             if not lengths.all():
                 prefixes, lengths = prefixes[:, lengths > 0], lengths[lengths > 0]
             total = float(lengths.sum(dtype=np.float64))
             # An estimate also counts the outer turns, which cost as much as points do.
             self.count = max(round(weight * total), 0 if self.exact else self.count)
-            if axis == self._order[-1]:
+            if axis == rank - 1:
                 break
             if total > most:
                 stops = lengths.cumsum(dtype=np.float64)
@@ -120,16 +146,19 @@ class LoopNest:
                 coordinate = ragged_range(prefixes[axis], lengths)
                 prefixes = prefixes.repeat(lengths.astype(np.intp), axis=1)
                 prefixes[axis] = coordinate
-        return Points(prefixes, lengths, self._order)
+        indices = [(slopes, 0) for slopes in zip(*self._loops.steps, strict=True)]
+        return Points(np.array(self._apply(indices, prefixes)), lengths, self._loops)
+
+    def _apply(self, rows: Sequence[Row], prefixes: Integers) -> list[Integers]:
+        try:
+            return apply_rows(rows, prefixes)
+        except LimitError as error:
+            raise LimitError(error.cause, self._position, error.repair) from None
 
     def _span(self, axis: int, rows: Sequence[Row], prefixes: Integers) -> tuple[Integers, Integers]:
         """Where one loop starts, and how many turns it makes, in each turn of the loops around it."""
-        try:
-            rests = apply_rows(rows, prefixes)
-        except LimitError as error:
-            raise LimitError(error.cause, self._position, error.repair) from None
         low, high = np.full((2, prefixes.shape[1]), [[-(2**62)], [2**62]], np.int64)
-        for (coefficients, _), rest in zip(rows, rests, strict=True):
+        for (coefficients, _), rest in zip(rows, self._apply(rows, prefixes), strict=True):
             if (slope := coefficients[axis]) > 0:
                 np.maximum(low, -(rest // slope), out=low)
             else:

@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 
 from sure_core import LimitError, SpecError, dependency_graph, load, parse, run, unfold
 from sure_core.catalog import KERNELS
 from sure_core.model import count_values
+from sure_core.model.polyhedra import inequalities
 
 
 def normals(system):
@@ -40,6 +42,25 @@ def test_a_band_costs_its_points_not_its_box():
     """)
     assert len(unfold(system).directories["a"].table) < 3 * 10**5
     assert run(system)["A"].tolist() == [99_999, 100_000]
+
+
+@pytest.mark.parametrize(
+    "band",
+    [
+        "i-1 <= j <= i+1, j <= k <= j+1",
+        "j = 2*i, 0 <= k < 2",
+        "0 <= i+j-k <= 1, 0 <= 2*i-j <= 1",
+        "0 <= 2*j-3*i <= 2, k = i",
+    ],
+)
+def test_a_band_is_walked_along_its_length(band):
+    system = parse(f"system ((i,j,k) | 0 <= i < 40, {band}) {{ a(i,j,k) = 1; }}")
+    lattice, grid = unfold(system), np.indices((40, 90, 130)).reshape(3, -1).T - (0, 5, 5)
+    rows = inequalities(system, system.domain)
+    inside = grid[np.all([grid @ slopes + offset >= 0 for slopes, offset in rows], axis=0)].tolist()
+    assert sorted(lattice.coordinates().tolist()) == inside
+    assert [lattice.locate(lattice.id_of("a", point))[1] for point in inside] == list(map(tuple, inside))
+    assert (len(lattice.domain.lengths) <= 6) == ("2*j" not in band)  # that one has no weight of 1
 
 
 def test_a_domain_far_from_the_origin():

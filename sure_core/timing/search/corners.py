@@ -81,15 +81,13 @@ def _clip(points: Points, rows: Sequence[Row]) -> Points:
     """The part of each run on which every row is 0 or more."""
     low, high = np.zeros_like(points.lengths), points.lengths - 1
     for row in rows:
-        (slack,), slope = apply_rows([row], points.first), row[0][points.axis]
+        (slack,), slope = apply_rows([row], points.first), dot(row[0], points.step)
         if slope > 0:
             low = np.maximum(low, -(slack // slope))
         else:
             high = np.minimum(high, slack // -slope) if slope else np.where(slack < 0, -1, high)
     kept = low <= high
-    first = points.first[:, kept]
-    first[points.axis] += low[kept]
-    return Points(first, (high - low + 1)[kept], points.order)
+    return Points(points.advance(points.first[:, kept], low[kept]), (high - low + 1)[kept], points.loops)
 
 
 def _corners(points: Points, rows: Sequence[Row]) -> tuple[Point, ...]:
@@ -100,7 +98,7 @@ def _corners(points: Points, rows: Sequence[Row]) -> tuple[Point, ...]:
     """
     if not len(points):
         return ()
-    left, rank = points.ends, len(points.order)
+    left, rank = points.ends, len(points.step)
     directions = [tuple(int(a == axis) for a in range(rank)) for axis in range(rank)]
     tried: set[Point] = set()
     before = None
