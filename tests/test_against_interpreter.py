@@ -25,7 +25,7 @@ def small_chunks():
     """Makes small systems cross the seams that only large ones would."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(points, "CHUNK", 37)
-        patch.setattr(points, "_FEW_RUNS", 2)
+        patch.setattr(points, "_FEW", 4)
         patch.setattr(polyhedra, "_THIN", 0.5)
         patch.setattr(stages, "CHUNK", 37)
         patch.setattr(stages, "_LEAST_WIDTH", 8)

@@ -4,6 +4,7 @@ It runs in the browser's worker and, to save the widgets, in a process of its ow
 """
 
 import ast
+import gc
 import itertools
 import json
 import logging
@@ -98,6 +99,7 @@ class Bridge:
             if cell["name"]:
                 self.explorers[cell["name"]] = result
         self._started = True
+        gc.freeze()  # the collector would walk every imported module again while a slider moves
 
     def roots(self) -> dict[str, str]:
         """The model id of each explorer, by name."""

@@ -20,9 +20,12 @@ Row = tuple[tuple[int, ...], int]
 
 def weighted_sum(rows: Sequence[Row], weights: Sequence[int], rank: int) -> Row:
     """The sum of each row times its weight."""
-    pairs = list(zip(rows, weights, strict=True))
-    slopes = tuple(sum(weight * row[0][axis] for row, weight in pairs) for axis in range(rank))
-    return slopes, sum(weight * row[1] for row, weight in pairs)
+    slopes, total = [0] * rank, 0
+    for (coefficients, offset), weight in zip(rows, weights, strict=True):
+        if weight:
+            slopes = [slope + weight * c for slope, c in zip(slopes, coefficients, strict=True)]
+            total += weight * offset
+    return tuple(slopes), total
 
 
 @dataclass(frozen=True)

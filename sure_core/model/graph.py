@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 from sure_core.model.display import Table, Tabular
@@ -26,7 +27,7 @@ class Arc:
     offset: tuple[int, ...]
     tap: Tap = field(compare=False)
 
-    @property
+    @cached_property
     def uniform(self) -> bool:
         """Whether the matrix is the identity, so that the arc is the same shift at every point."""
         return all(a == (r == c) for r, row in enumerate(self.matrix) for c, a in enumerate(row))

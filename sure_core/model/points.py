@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from operator import mul
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ Integers = NDArray[np.signedinteger[Any]]
 Point = tuple[int, ...]
 
 CHUNK = 2**15  # temporaries of this length stay in the cache, and never cost a page fault
-_FEW_RUNS = 256
+_FEW = 512  # up to this many points or runs, the number of array calls matters more than their length
 
 
 def chunks(length: int, size: int | None = None) -> Iterator[slice]:
@@ -37,25 +37,30 @@ def ragged_range(starts: Integers, lengths: Integers, step: int = 1) -> Integers
     return joined
 
 
-def _check_reach(row: Row, reach: Iterable[int]) -> None:
-    if sum(abs(c) * max(r, 1) for c, r in zip(row[0], reach, strict=True)) + abs(row[1]) > MAX_INTEGER:
-        raise LimitError("a coordinate or a step passes the limit of 2^61", repair="Use smaller numbers.")
+def _farthest(columns: Integers) -> int:
+    return int(abs(columns).max(initial=1))
 
 
-def _apply(row: Row, columns: Integers) -> Integers:
-    total = np.full(columns.shape[1], row[1], np.int64)
-    for coefficient, column in zip(row[0], columns, strict=True):
-        if coefficient:
-            total += coefficient * column
-    return total
+def _check_reach(row: Row, columns: Integers, farthest: int) -> None:
+    """Refuse a form that could overflow at these points. The first test is a quick bound on the second."""
+    if sum(map(abs, row[0])) * farthest + abs(row[1]) > MAX_INTEGER:
+        reach = abs(columns).max(axis=1, initial=1).tolist()
+        if sum(map(mul, map(abs, row[0]), reach)) + abs(row[1]) > MAX_INTEGER:
+            raise LimitError("a coordinate or a step passes the limit of 2^61", repair="Use smaller numbers.")
 
 
-def apply_rows(rows: Sequence[Row], columns: Integers) -> list[Integers]:
-    """Each row's form at each point, given the points as [rank, points]."""
-    reach = np.maximum(columns.max(axis=1, initial=0), -columns.min(axis=1, initial=0)).tolist()
+def _apply(row: Row, columns: Integers) -> Any:
+    return np.array(row[0], np.int64) @ columns + row[1]
+
+
+def apply_rows(rows: Sequence[Row], columns: Integers) -> Integers:
+    """Each row's form at each point, as [rows, points], given the points as [rank, points]."""
+    farthest = _farthest(columns)
     for row in rows:
-        _check_reach(row, reach)
-    return [_apply(row, columns) for row in rows]
+        _check_reach(row, columns, farthest)
+    matrix = np.array([(*slopes, offset) for slopes, offset in rows], np.int64).reshape(-1, len(columns) + 1)
+    values: Integers = matrix[:, :-1] @ columns + matrix[:, -1:]
+    return values
 
 
 class Loops(NamedTuple):
@@ -83,7 +88,7 @@ class Points:
         Where there are many runs, one that lies midway between its neighbours is left out.
         """
         first, lengths = self.first, self.lengths
-        if len(lengths) > _FEW_RUNS:
+        if len(lengths) > _FEW:
             bends = np.zeros(len(lengths), bool)
             bends[0] = bends[-1] = True
             for row in *first, lengths:
@@ -105,21 +110,27 @@ class Points:
     def extremes(self, row: Row) -> tuple[int, int]:
         """The least and the greatest value of a form. The set must not be empty."""
         if sum(map(bool, row[0])) <= 1:
-            low, high = sorted(sum(map(mul, row[0], corner)) + row[1] for corner in self.box)
-            return low, high
-        _check_reach(row, self._reach)
+            low, high = sum(map(mul, row[0], self.box[0])), sum(map(mul, row[0], self.box[1]))
+            return min(low, high) + row[1], max(low, high) + row[1]
+        _check_reach(row, self.ends, self._farthest)
         values = _apply(row, self.ends)
         return int(values.min()), int(values.max())
 
     @cached_property
-    def _reach(self) -> Point:
-        return tuple(max(-low, high) for low, high in zip(*self.box, strict=True))
+    def _farthest(self) -> int:
+        return _farthest(self.ends)
+
+    @cached_property
+    def _listed(self) -> Integers:
+        return self.take(np.arange(self._count, dtype=np.int64))
 
     def apply(self, row: Row, part: slice | None = None) -> Integers:
         """A form's value at every point, or at one of the `chunks` of the points."""
         if not self._count:
             return np.empty(0, np.int64)
-        _check_reach(row, self._reach)
+        _check_reach(row, self.ends, self._farthest)
+        if self._count <= _FEW:
+            return cast(Integers, _apply(row, self._listed[:, part or slice(None)]))
         first, lengths, step = self.first, self.lengths, sum(map(mul, row[0], self.step))
         if part and part.stop - part.start < self._count:
             head, tail = self._stops.searchsorted([part.start, part.stop - 1], "right").tolist()
@@ -137,6 +148,8 @@ class Points:
 
     def coordinates(self) -> Integers:
         """Every point, as [points, rank]."""
+        if self._count <= _FEW:
+            return self._listed.T.copy()
         return np.stack([self.coordinate(axis) for axis in range(len(self.step))], axis=1)
 
     def take(self, positions: Integers) -> Integers:

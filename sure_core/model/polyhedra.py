@@ -26,9 +26,9 @@ def inequalities(system: System, domain: Domain) -> list[Row]:
     """A domain at this size, as forms that are 0 or more at each of its points."""
     rows: list[Row] = []
     for constraint in domain:
-        rows += system.bind(
-            [constraint.form, -constraint.form][: 1 + constraint.equality], constraint.position
-        )
+        rows.append(row := constraint.form.bind(system.indices, system.sizes, constraint.position))
+        if constraint.equality:
+            rows.append((tuple(-c for c in row[0]), -row[1]))
     return rows
 
 
@@ -147,9 +147,9 @@ class LoopNest:
                 prefixes = prefixes.repeat(lengths.astype(np.intp), axis=1)
                 prefixes[axis] = coordinate
         indices = [(slopes, 0) for slopes in zip(*self._loops.steps, strict=True)]
-        return Points(np.array(self._apply(indices, prefixes)), lengths, self._loops)
+        return Points(self._apply(indices, prefixes), lengths, self._loops)
 
-    def _apply(self, rows: Sequence[Row], prefixes: Integers) -> list[Integers]:
+    def _apply(self, rows: Sequence[Row], prefixes: Integers) -> Integers:
         try:
             return apply_rows(rows, prefixes)
         except LimitError as error:
@@ -157,13 +157,11 @@ class LoopNest:
 
     def _span(self, axis: int, rows: Sequence[Row], prefixes: Integers) -> tuple[Integers, Integers]:
         """Where one loop starts, and how many turns it makes, in each turn of the loops around it."""
-        low, high = np.full((2, prefixes.shape[1]), [[-(2**62)], [2**62]], np.int64)
-        for (coefficients, _), rest in zip(rows, self._apply(rows, prefixes), strict=True):
-            if (slope := coefficients[axis]) > 0:
-                np.maximum(low, -(rest // slope), out=low)
-            else:
-                np.minimum(high, rest // -slope, out=high)
-        return low, np.maximum(high - low + 1, 0)
+        rests = self._apply(rows, prefixes)
+        slopes = np.array([row[0][axis] for row in rows], np.int64)[:, None]
+        room, lower = rests // abs(slopes), slopes > 0
+        below, above = (room.min(axis=0, where=side, initial=2**62) for side in (lower, ~lower))
+        return -below, np.maximum(above + below + 1, 0)
 
 
 def domain_points(system: System, domain: Domain) -> Points:

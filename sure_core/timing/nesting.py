@@ -108,5 +108,5 @@ def _slack(system: System, block: Block[Equation], tap: Tap, taus: NDArray[np.in
     """For each τ, the fewest steps by which a block's points follow the points that a tap reads."""
     arc, ends = arc_of(system, "", tap), block.points.ends
     ends = ends[:, :1] if arc.uniform else ends
-    gaps = ends - np.array(apply_rows(system.bind(tap.subscripts), ends))
+    gaps = ends - apply_rows(system.bind(tap.subscripts), ends)
     return _least(taus, gaps) if np.abs(gaps).max() <= _FARTHEST else np.full(len(taus), -1)

@@ -45,6 +45,11 @@ def _vertices(layer: Layer, points: ArrayLike) -> Reals:
     return padded
 
 
+def _for_each(steps: ArrayLike, count: int) -> Reals:
+    given = np.asarray(steps, float).ravel()
+    return given if len(given) == count else np.broadcast_to(given, count)
+
+
 def _flat_layer(layer: Layer) -> Flat:
     flat: Flat = vars(layer) | {
         "kind": type(layer).__name__.lower(),
@@ -56,7 +61,7 @@ def _flat_layer(layer: Layer) -> Flat:
     flat["to"] = None if layer.to is None else _vertices(layer, layer.to)
     first, last = flat.pop("shows") or (None, None)
     for key, steps in ("fires", layer.fires), ("first", first), ("last", last):
-        flat[key] = None if steps is None else np.broadcast_to(np.asarray(steps, float).ravel(), count)
+        flat[key] = None if steps is None else _for_each(steps, count)
     if isinstance(layer, Labels):
         flat["texts"] = [str(text) for text, _ in zip(layer.texts, range(count), strict=True)]
         flat["side"] = _SIDES[layer.side]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -116,16 +117,20 @@ def layout_of(system: System) -> Layout:
     return Layout(basis, places, sites, corners.min(0), corners.max(0), reads, planes)
 
 
+@lru_cache(64)
+def _compass(outward: tuple[float, ...], upright: bool) -> tuple[Reals, Reals]:
+    """Many directions in a face's plane, and a margin for each. Its outline goes as far as it can in each."""
+    directions, normal = np.pad(ring(16, 0.1), [(0, 0), (0, 1)]), np.array(outward)
+    if upright:
+        directions = directions[:, :2] @ np.linalg.svd(normal[None])[2][1:]
+    margins = _MARGIN * np.sign(directions.round(6))
+    return directions, margins - upright * np.outer(margins @ normal, normal)
+
+
 def _plane(faces: dict[Face, Reals], normal: Point, basis: Reals) -> Plane:
     points, outward = np.concatenate(list(faces.values())), np.array(normal, float) @ basis
     outward /= np.linalg.norm(outward) or 1
-    # The outline goes through the farthest point in each of many directions.
-    directions = np.pad(ring(16, 0.1), [(0, 0), (0, 1)])
-    if len(normal) > 2:
-        directions = directions[:, :2] @ np.linalg.svd(outward[None])[2][1:]
-    margins = _MARGIN * np.sign(directions.round(6))
-    if len(normal) > 2:
-        margins -= np.outer(margins @ outward, outward)
+    directions, margins = _compass(tuple(outward.tolist()), len(normal) > 2)
     outline = points[(directions @ points.T).argmax(1)] + margins
     anchor = (points.min(0) + points.max(0)) / 2
     if len(normal) <= 2:  # start at the outline, and pass between the numbers along the axis

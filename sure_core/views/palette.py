@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 from zlib import crc32
 
 __all__ = ["HUES", "ROLES", "colour_of", "colours_of", "themed"]
@@ -46,6 +47,7 @@ def colours_of(names: Iterable[str]) -> dict[str, str]:
     return given
 
 
+@lru_cache(256)
 def themed(colour: str, text: bool = False) -> tuple[str, ...]:
     """A role, a hue or `#rrggbb`, for a light page and a dark one. Text leans to the ink, for contrast."""
     if colour in ROLES:

@@ -9,6 +9,10 @@ function add(parent, tag, className, properties) {
   return parent.appendChild(Object.assign(document.createElement(tag), { className, ...properties }));
 }
 
+function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 function unpack(scene, { buffer, byteOffset }) {
   const read = (Type, span) => span && new Type(buffer.slice(byteOffset + span[0], byteOffset + span[1]));
   const layers = scene.layers.map((layer) => {
@@ -26,6 +30,8 @@ class Panel {
     this.title = add(this.box, "div", "sure-title");
     const canvas = (this.canvas = add(this.box, "canvas", "", { role: "img" }));
     this.reset = add(this.box, "button", "sure-camera", { type: "button" });
+    // Asking for the width while painting would lay the whole page out again.
+    new ResizeObserver(() => this.width !== this.box.clientWidth && changed((this.width = 0))).observe(this.box);
     const look = (camera) => changed(Object.assign(this, { camera, fitted: null }));
     const orbit = (right, down) => {
       const [turn, tilt] = this.camera ?? this.scene.camera;
@@ -51,8 +57,9 @@ class Panel {
 
   show(scene) {
     if (String(scene.camera) !== String(this.scene?.camera)) this.camera = null;
+    if (scene.share !== this.scene?.share) this.width = 0;
     Object.assign(this, { scene, fitted: null });
-    this.title.textContent = scene.title;
+    write(this.title, scene.title);
     this.box.style.flex = `${scene.share * 100} 1 ${scene.share * 99}%`;
     this.box.style.minWidth = `min(100%, ${Math.max(190, scene.share * 500)}px)`;
     this.canvas.ariaLabel = scene.alt + (scene.camera ? " Drag, or use the arrow keys, to turn it." : "");
@@ -62,7 +69,8 @@ class Panel {
 
   paint(moment, look) {
     const { canvas, scene } = this;
-    const size = [this.box.clientWidth, Math.min(scene.height, Math.round(1.1 * this.box.clientWidth))];
+    this.width ||= this.box.clientWidth;
+    const size = [this.width, Math.min(scene.height, Math.round(1.1 * this.width))];
     if (!size[0]) return;
     const [width, height] = size.map((length) => Math.round(length * devicePixelRatio));
     if (canvas.width !== width || canvas.height !== height) {
@@ -72,7 +80,7 @@ class Panel {
     if (!this.fitted) {
       this.fitted = fit(scene, this.camera ?? scene.camera ?? [0, 0], size, look.style);
       this.reset.hidden = !scene.camera || (!this.camera && scene.camera[1] > 0);
-      this.reset.textContent = this.camera ? "Reset view" : "Tilt";
+      write(this.reset, this.camera ? "Reset view" : "Tilt");
     }
     const pen = canvas.getContext("2d");
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
@@ -94,7 +102,8 @@ function render({ model, el }) {
   const scrub = add(bar, "input", "sure-scrub", { type: "range", ariaLabel: "Step" });
   const caption = add(bar, "span", "sure-caption");
   const [panels, hidden, calm] = [[], new Set(), matchMedia("(prefers-reduced-motion: reduce)")];
-  let [first, last, clock, scenes, frames, request, style] = [0, 0, 0, 0, 0, 0, null];
+  let [first, last, clock, scenes, frames, request] = [0, 0, 0, 0, 0, 0];
+  let [style, theme, entries] = [null, null, null];
   let [playing, moved, visible, stale, fresh, before, painted] = [false, false, true, true, false, null, null];
 
   function wake() {
@@ -121,12 +130,16 @@ function render({ model, el }) {
       before = now;
       wake();
     }
+    draw();
+  }
+
+  function draw() {
     // Things that move rest for the first part of each step, so that they can be read.
     const step = Math.floor(clock);
     const glides = !calm.matches && panels.some(({ scene }) => scene.layers.some((layer) => layer.to));
     const moment = glides ? step + Math.max(0, (clock - step - 0.45) / 0.55) : step;
     if (!stale && moment === painted) return;
-    const theme = Number(getComputedStyle(root).color.match(/[\d.]+/g)[1] > 128); // light text: a dark page
+    theme ??= Number(getComputedStyle(root).color.match(/[\d.]+/g)[1] > 128); // light text: a dark page
     for (const panel of panels) panel.paint(moment, { hidden, theme, style });
     const said = panels.map(({ scene }) => scene.captions[step]).filter(Boolean);
     scrub.value = step;
@@ -154,8 +167,10 @@ function render({ model, el }) {
     style = picture.style;
     for (const panel of panels.splice(picture.scenes.length)) panel.box.remove();
     picture.scenes.forEach((scene, k) => (panels[k] ??= new Panel(stage, repaint)).show(unpack(scene, arrays)));
-    legend.replaceChildren();
-    picture.legend.forEach(addToggle);
+    if (entries !== (entries = JSON.stringify(picture.legend))) {
+      legend.replaceChildren();
+      picture.legend.forEach(addToggle);
+    }
     for (const name of hidden) if (!picture.legend.some((entry) => entry.name === name)) hidden.delete(name);
     // A reader who has moved the clock stays as far through the new run as through the old.
     const through = (clock - first) / (last - first || 1);
@@ -175,17 +190,19 @@ function render({ model, el }) {
     [moved, clock] = [true, scrub.valueAsNumber];
     setPlaying(false);
   };
-  const resized = new ResizeObserver(repaint);
-  const themed = new MutationObserver(repaint);
-  const scrolled = new IntersectionObserver((entries) => repaint((visible = entries.at(-1).isIntersecting)));
-  for (const observer of [resized, scrolled]) observer.observe(root);
+  const themed = new MutationObserver(() => repaint((theme = null)));
+  const scrolled = new IntersectionObserver((seen) => repaint(([visible, theme] = [seen.at(-1).isIntersecting, null])));
+  scrolled.observe(root);
   for (const node of [document.documentElement, document.body]) themed.observe(node, { attributes: true });
-  model.on("change:picture", receive);
+  model.on("change:picture", () => {
+    receive();
+    if (visible && theme !== null) draw(); // while waiting for the frame that will show it
+  });
   receive();
   setPlaying(model.get("playing") && !calm.matches);
   return () => {
     cancelAnimationFrame(request);
-    for (const observer of [resized, themed, scrolled]) observer.disconnect();
+    for (const observer of [themed, scrolled]) observer.disconnect();
   };
 }
 

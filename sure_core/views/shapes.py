@@ -11,13 +11,16 @@ __all__ = ["Reals", "bars", "between", "box_edges", "boxes", "curve", "ring", "s
 
 Reals = NDArray[np.float64]
 
+_STRAIGHT, _CURVED = (np.linspace(0, 1, vertices)[:, None] for vertices in (2, 13))
+
 
 def between(start: ArrayLike, end: ArrayLike, trim: float = 0, bend: float = 0) -> Reals:
     """Paths from each start to its end, `trim` short of both, bowed to the left by `bend` of their length."""
-    tail, head = np.broadcast_arrays(*np.atleast_2d(np.asarray(start, float), np.asarray(end, float)))
-    span = head - tail
-    cut = np.minimum(trim / np.maximum(np.linalg.norm(span, axis=1), 1e-9), 0.35)[:, None, None]
-    along = cut + (1 - 2 * cut) * np.linspace(0, 1, 13 if bend else 2)[:, None]
+    tail = np.array(start, float, ndmin=2)
+    span, along = np.asarray(end, float) - tail, _CURVED if bend else _STRAIGHT
+    if trim:
+        cut = np.minimum(trim / np.maximum(np.sqrt((span * span).sum(1)), 1e-9), 0.35)[:, None, None]
+        along = cut + (1 - 2 * cut) * along
     paths: Reals = tail[:, None] + along * span[:, None]
     if bend:
         paths[..., :2] += 4 * bend * along * (1 - along) * (span[:, None, 1::-1] * (-1, 1))
@@ -39,7 +42,9 @@ def bars(x: ArrayLike, height: ArrayLike, base: ArrayLike = 0, width: float = 0.
 
 def curve(x: ArrayLike, y: ArrayLike) -> Reals:
     """The points (x, y): one path for `Lines`, or many marks for `Dots`."""
-    return np.stack(np.broadcast_arrays(x, y), -1).astype(float)
+    points = np.empty((*np.broadcast(x, y).shape, 2))
+    points[..., 0], points[..., 1] = x, y
+    return points
 
 
 def ring(count: int, turn: float = 0) -> Reals:

@@ -38,6 +38,7 @@ export async function goLive(page, ready) {
   kernel.onComm = widgets.receive;
   for (const panel of panels.values()) {
     await widgets.show(saved.roots[panel.name], panel.host);
+    panel.cell.classList.add("live-shown");
     if (panel.cell.dataset.live === "loading") panel.say("Loading Python… You can already play the picture.");
     if (linkedExplorer() !== panel.name) panel.restoreDraft();
   }

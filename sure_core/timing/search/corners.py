@@ -106,7 +106,7 @@ def _corners(points: Points, rows: Sequence[Row]) -> tuple[Point, ...]:
         for direction in directions:
             # Each row, less the most that a step either way can take from it.
             inner = [(a, b - abs(step)) for a, b in rows if (step := dot(a, direction))]
-            left = left[:, np.any([slack < 0 for slack in apply_rows(inner, left)], axis=0)]
+            left = left[:, (apply_rows(inner, left) < 0).any(axis=0)]
         found = sorted(set(map(tuple, left.T.tolist())))
         if len(found) <= 2**rank or len(found) == before:
             return tuple(found)
