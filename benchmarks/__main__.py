@@ -1,9 +1,13 @@
 """Prints one table of every measurement."""
 
 import argparse
+import compileall
 from importlib import import_module
+from pathlib import Path
 
-SECTIONS = ["engine", "shapes", "command", "search", "transforms", "systolic", "tile", "site"]
+import sure_core
+
+SECTIONS = ["engine", "shapes", "command", "search", "transforms", "systolic", "tile", "notebook", "site"]
 
 
 def main() -> None:
@@ -12,6 +16,8 @@ def main() -> None:
     sections = parser.parse_args().sections or SECTIONS
     if unknown := set(sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(sorted(unknown))}")
+    # An installed package has its bytecode, whether or not Python may write any here.
+    compileall.compile_dir(Path(sure_core.__file__).parent, quiet=1)
     print("| Case | Measured | Target or baseline |\n|---|---|---|")
     for section in sections:
         print(f"| **{section}** | | |", flush=True)

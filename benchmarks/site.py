@@ -50,6 +50,15 @@ _FRAME_RATE = """async (scrub) => {
     return (1000 * (drawing.dataset.frames - before)) / (performance.now() - start);
 }"""
 
+# Leaves every move to be computed from nothing, as in a drag that never pauses.
+_NO_LOOKING_AHEAD = """{
+    const post = Worker.prototype.postMessage;
+    Worker.prototype.postMessage = function (message) {
+        if (JSON.parse(message.text).type !== "look ahead") post.call(this, message);
+    };
+}"""
+_PAUSE_MS = 500
+
 
 def _build_seconds() -> float:
     with tempfile.TemporaryDirectory() as output:
@@ -69,29 +78,44 @@ def _sliders(explorer: Locator) -> list[Locator]:
     return explorer.locator(".widget-slider:visible:not(:has([disabled]))").all()
 
 
-def _repaint_ms(explorer: Locator) -> float:
+def _repaint_ms(explorer: Locator, pause: int) -> float:
     """The median time for a move to a nearby notch, on the slowest slider. No notch is timed twice."""
     medians = []
     for slider in _sliders(explorer):
         low, now, high = slider_range(slider)
         step = slider.locator(".noUi-target").evaluate("track => track.noUiSlider.options.step")
         nearby = [now + n * step for n in (1, -1, 2, -2, 3, -3, -4, -5) if low <= now + n * step <= high]
-        medians.append(statistics.median(slider.evaluate(_MOVE, [value]) for value in nearby[:5]))
+        times = []
+        for value in nearby[:5]:
+            explorer.page.wait_for_timeout(pause)
+            times.append(slider.evaluate(_MOVE, [value]))
+        medians.append(statistics.median(times))
         slider.evaluate(_MOVE, [now])
     return max(medians)
 
 
-def _time_explorer(explorer: Locator, name: str) -> Iterator[Row]:
-    explorer.locator(".sure-drawing").scroll_into_view_if_needed()
-    if not _sliders(explorer):
-        return
-    yield f"{name}: slider to repaint, default size", f"{_repaint_ms(explorer):.0f} ms", "50 ms"
-    sizes = [s for s in _sliders(explorer) if re.search("sure-control-[A-Z]", s.get_attribute("class") or "")]
-    if sizes:
+def _size_sliders(explorer: Locator) -> list[Locator]:
+    return [s for s in _sliders(explorer) if re.search("sure-control-[A-Z]", s.get_attribute("class") or "")]
+
+
+def _time_moves(explorer: Locator, name: str, pause: int) -> Iterator[Row]:
+    name += ": slider to repaint, " + ("after a pause" if pause else "unprepared")
+    yield f"{name}, default size", f"{_repaint_ms(explorer, pause):.0f} ms", "50 ms"
+    if sizes := _size_sliders(explorer):
         for slider in sizes:
             set_slider(slider, slider_range(slider)[2])
         settle(explorer)
-        yield f"{name}: slider to repaint, largest size", f"{_repaint_ms(explorer):.0f} ms", "150 ms"
+        yield f"{name}, largest size", f"{_repaint_ms(explorer, pause):.0f} ms", "150 ms"
+
+
+def _with_sliders(visit: Visit, page: str) -> Iterator[tuple[Locator, str]]:
+    for explorer in filter(_sliders, visit.explorers()):
+        explorer.locator(".sure-drawing").scroll_into_view_if_needed()
+        yield explorer, f"{page}, {(explorer.get_attribute('id') or '').removeprefix('explorer-')}"
+
+
+def _time_motion(explorer: Locator, name: str) -> Iterator[Row]:
+    if sizes := _size_sliders(explorer):
         low, _, high = slider_range(sizes[0])
         lag = sizes[0].evaluate(_MOVE, [low + (high - low) * n / 30 for n in range(31)])
         yield f"{name}: end of a fast drag to repaint", f"{lag:.0f} ms", "300 ms (two repaints)"
@@ -119,6 +143,11 @@ def rows() -> Iterator[Row]:
                     continue
                 seconds = visit.page.evaluate("performance.getEntriesByName('live')[0].startTime / 1000")
                 yield f"{name}: cold load to live", f"{seconds:.1f} s, {size}", "6 s, 16 MB"
-                for explorer in visit.explorers():
-                    label = (explorer.get_attribute("id") or "").removeprefix("explorer-")
-                    yield from _time_explorer(explorer, f"{name}, {label}")
+                for explorer, label in _with_sliders(visit, name):
+                    yield from _time_moves(explorer, label, _PAUSE_MS)
+                    yield from _time_motion(explorer, label)
+            with chromium() as browser, Visit(browser, server.url) as visit:
+                visit.page.add_init_script(_NO_LOOKING_AHEAD)
+                visit.open(f"{page}.html")
+                for explorer, label in _with_sliders(visit, name):
+                    yield from _time_moves(explorer, label, 0)

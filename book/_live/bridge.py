@@ -113,11 +113,16 @@ class Bridge:
         """Carry out one request from the page, and answer ``done`` whatever happens."""
         request = json.loads(text)
         self._request, self._failures.error = request["id"], None
+        done: Message = {"type": "done"}
         try:
-            self._carry_out(request, buffers)
+            if request["type"] == "look ahead":
+                explorer = self.explorers[request["explorer"]]
+                done["more"] = hasattr(explorer, "look_ahead") and explorer.look_ahead()
+            else:
+                self._carry_out(request, buffers)
         except Exception as raised:
             self._failures.error = raised
-        done: Message = {"type": "done", "states": self.states()}
+        done["states"] = self.states()
         if (error := self._failures.error) is not None:
             done["error"] = str(error) if isinstance(error, SureError) else f"{type(error).__name__}: {error}"
         self._send(done)

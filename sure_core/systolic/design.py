@@ -72,6 +72,8 @@ class Design(Tabular):
 
     def wires(self, link: Link) -> int:
         """How many cells send on a link."""
+        if link not in self._senders:
+            raise SpecError(f"this array has no link {link!r:.60}", repair="Choose one of design.links.")
         return self._senders[link]
 
     @property

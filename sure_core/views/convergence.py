@@ -55,7 +55,7 @@ def draw_errors(
     return Scene(layers, " ".join(["The error after each sweep.", *endings]), title=title, axes=axes)
 
 
-@lru_cache(8)
+@lru_cache(32)
 def _system(name: str, size: int, sweeps: int) -> System:
     return load(name, N=size, K=sweeps)
 
@@ -93,8 +93,6 @@ def explore_convergence(against: str = "sweeps") -> Explorer:
         "dominance": slider("dominance", 1.5, 0.4, 3.0, 0.05),
         "N": slider("N", 4, 2, 8),
         "K": slider("K", 12, 2, 30),
-        "against": choice("plot against", ["sweeps", "steps"]),
+        "against": choice("plot against", ["sweeps", "steps"], against),
     }
-    explorer = Explorer(_show, controls)
-    explorer.restore({"against": against})
-    return explorer
+    return Explorer(_show, controls)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -88,12 +89,12 @@ def explore_array(
         _, tau, allocation = next(iter(designs.values()))
     subjects = Subjects(subject, tau, sizes, schedule, flux, parameters, free=False, largest=_LARGEST)
     system = subjects.first
-    given = list(allocation or [0] * (system.rank - 1) + [1])
-    as_allocation(system, given)  # type: ignore[arg-type]  # refuses one of the wrong shape
+    allocation = [0] * (system.rank - 1) + [1] if allocation is None else allocation
+    as_allocation(system, allocation)  # refuses one of the wrong shape
+    given: list[Any] = np.array(list(allocation), object).astype(int).tolist()
     names = [f"d_{index}" for index in system.indices] * isinstance(given[0], int)
     controls = dict(subjects.controls)
     for name, component in zip(names, given, strict=False):
-        assert isinstance(component, int)
         controls[name] = slider(name.replace("_", ""), component, min(-2, component), max(2, component))
 
     settings: dict[str, State] = {
@@ -104,12 +105,12 @@ def explore_array(
     if settings:
         controls = {"design": choice("design", [*settings, _OWN]), **controls}
 
-        def matching_design(_: object) -> State:
-            state = {name: control.value for name, control in controls.items()}
+        def matching_design(moved: str, value: object) -> State:
+            state = {name: control.value for name, control in controls.items()} | {moved: value}
             same = (title for title, s in settings.items() if all(state.get(k, v) == v for k, v in s.items()))
             return {"design": next(same, _OWN)}
 
-        presets = dict.fromkeys(next(iter(settings.values())), matching_design)
+        presets = {name: partial(matching_design, name) for name in next(iter(settings.values()))}
         presets["design"] = lambda title: settings.get(title, {})
 
     def show(**state: Any) -> View:

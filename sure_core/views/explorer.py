@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from html import escape
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import anywidget
 import ipywidgets as widgets
-import numpy as np
 import traitlets
 
 from sure_core.errors import SpecError, SureError
 from sure_core.model import Table
-from sure_core.views.flatten import STYLE, Flat, flatten, legend_of
+from sure_core.views.flatten import Flat
+from sure_core.views.packing import pack
 from sure_core.views.scene import Panels, Scene
 
 __all__ = ["MAX_TEXT", "Explorer", "View", "choice", "slider", "switch"]
 
 MAX_TEXT = 20_000  # characters in a text control
-_BUFFERS = {"points": "<f4", "to": "<f4", "fires": "<f8", "first": "<f8", "last": "<f8"}
+_AHEAD = 5  # notches of the slider that moved last; the others get one
+_SLOW = 0.15  # seconds; a move could wait this long behind a look ahead
 
 State = Mapping[str, Any]
 
@@ -38,6 +40,8 @@ def slider(label: str, value: float, low: float, high: float, step: float = 1) -
 def choice(label: str, options: Iterable[str], value: str | None = None) -> Any:
     """A menu of texts, which starts at the first unless `value` is given."""
     texts = list(options)
+    if value and value not in texts:
+        raise SpecError(f"{label} cannot be {value!r:.40}", repair=f"Make it one of: {', '.join(texts)}.")
     return widgets.Dropdown(options=texts, value=value or texts[0], description=label)
 
 
@@ -96,28 +100,6 @@ class _Drawing(anywidget.AnyWidget):
     playing = traitlets.Bool().tag(sync=True)
 
 
-def _picture(scenes: Sequence[Scene]) -> Flat:
-    """The scenes and their clock, as one text and one buffer: many small parts would be slow to send."""
-    flats, arrays = [flatten(scene) for scene in scenes], bytearray()
-    for layer in (layer for flat in flats for layer in flat["layers"]):
-        for key, dtype in _BUFFERS.items():
-            if layer[key] is not None:
-                start = len(arrays)
-                arrays += np.asarray(layer[key], dtype).tobytes()
-                layer[key] = start, len(arrays)
-    ends = [end for flat in flats for end in flat["steps"] or ()]
-    first, last = min(ends, default=0), max(ends, default=0)
-    step = next((flat["step"] for flat in flats if flat["step"] is not None), (first + last) // 2)
-    rest = {
-        "scenes": flats,
-        "legend": legend_of(flats),
-        "style": STYLE,
-        "steps": [first, last] if ends else None,
-    }
-    text = json.dumps(rest, allow_nan=False, separators=(",", ":"))
-    return {"text": text, "arrays": bytes(arrays), "step": min(max(step, first), last)}
-
-
 def _check(name: str, control: Any, value: object) -> None:
     """Refuse a value that the reader could not have set with this control."""
     kind = type(control.value)
@@ -132,6 +114,10 @@ def _check(name: str, control: Any, value: object) -> None:
         wanted = "true or false" if kind is bool else f"a text of at most {MAX_TEXT:,} characters"
     if not fits:
         raise SpecError(f"the control {name} cannot be {value!r:.40}", repair=f"Make it {wanted}.")
+
+
+def _key(state: State) -> tuple[Any, ...]:
+    return tuple(map(repr, state.values()))  # a control's value need not be hashable
 
 
 class Explorer(widgets.VBox):  # type: ignore[misc]
@@ -149,7 +135,8 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         playing: bool = False,
     ) -> None:
         self.controls, self._show, self._presets = dict(controls), show, presets or {}
-        self._restoring = False
+        self._restoring, self._last_moved, self._seconds = False, "", 0.0
+        self._ready: dict[tuple[Any, ...], tuple[View, Flat]] = {}
         for name, control in self.controls.items():
             control.add_class("sure-control").add_class(f"sure-control-{name}")
             control.observe(lambda change, name=name: self._moved(name, change.new), "value")
@@ -159,7 +146,8 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         self._tables = widgets.HTML().add_class("sure-tables")
         super().__init__([panel, self.readout, self.drawing, self._tables])
         self.add_class("sure-explorer")
-        self._present(show(**self.state))  # a failure here is the caller's, so it is raised
+        view = show(**self.state)  # a failure here is the caller's, so it is raised
+        self._present(view, pack(view.scenes))
 
     @property
     def state(self) -> dict[str, Any]:
@@ -179,18 +167,57 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
                 self.controls[name].value = value
         finally:
             self._restoring = False
-        try:
-            self._present(self._show(**self.state))
-        except Exception as error:  # ipywidgets would only log it, and leave a stale picture
-            message = str(error) if isinstance(error, SureError) else f"{type(error).__name__}: {error}"
-            self._present(View([], "Nothing to show:", legal=False, error=message))
+        self._present(*(self._ready.get(_key(self.state)) or self._compute(self.state)))
+
+    def look_ahead(self) -> bool:
+        """Compute the view at one more setting that a slider could reach next. False if none is left.
+
+        The site calls this while the reader pauses. It takes `show` to depend on the controls alone.
+        """
+        nearby = {_key(state): state for state in self._nearby()}
+        self._ready = {key: ready for key, ready in self._ready.items() if key in nearby}
+        if nearby:  # for a move back
+            self._ready[_key(self.state)] = self.view, self.drawing.picture
+        key = next((key for key in nearby if key not in self._ready), None)
+        if key is None or self._seconds > _SLOW:
+            return False
+        self._ready[key] = self._compute(nearby[key])
+        return True
+
+    def _nearby(self) -> Iterator[State]:
+        """The states that a short move of one slider would give, nearest first."""
+        now = self.state
+        sliders = [name for name, c in self.controls.items() if hasattr(c, "step") and not c.disabled]
+        sliders.sort(key=lambda name: name != self._last_moved)
+        for distance in range(1, _AHEAD + 1):
+            for name, sign in product(sliders if distance == 1 else sliders[:1], (1, -1)):
+                control = self.controls[name]
+                value = round(now[name] + sign * distance * control.step, 10)
+                if control.min <= value <= control.max:
+                    yield {**now, name: value, **self._preset(name, value)}
+
+    def _preset(self, name: str, value: object) -> State:
+        given = self._presets[name](value) if name in self._presets else {}
+        return {other: given[other] for other in given if other in self.controls}
 
     def _moved(self, name: str, value: object) -> None:
         if not self._restoring:
-            self.restore(self._presets[name](value) if name in self._presets else {})
+            self._last_moved = name
+            self.restore(self._preset(name, value))
 
-    def _present(self, view: View) -> None:
-        self.drawing.picture = _picture(view.scenes)
+    def _compute(self, state: State) -> tuple[View, Flat]:
+        start = time.perf_counter()
+        try:
+            view = self._show(**state)
+            picture = pack(view.scenes)
+        except Exception as error:  # ipywidgets would only log it, and leave a stale picture
+            message = str(error) if isinstance(error, SureError) else f"{type(error).__name__}: {error}"
+            view, picture = View([], "Nothing to show:", legal=False, error=message), pack([])
+        self._seconds = time.perf_counter() - start
+        return view, picture
+
+    def _present(self, view: View, picture: Flat) -> None:
+        self.drawing.picture = picture
         self.view = view
         self.readout.value = view.html()
         self._tables.value = "".join(table._repr_html_() for table in view.tables)

@@ -36,7 +36,7 @@ class Subjects:
     ) -> None:
         self._sources = dict(subject) if isinstance(subject, Mapping) else {"": subject}
         self._parameters = parameters
-        self._sized = lru_cache(8)(self._build)
+        self._sized = lru_cache(16)(self._build)
         self.first = system = self._sized(next(iter(self._sources)), ())
         self._taus = [f"tau_{index}" for index in system.indices]
         given = None if tau is None else as_schedule(tau)

@@ -27,7 +27,7 @@ class Cone(Tabular):
     conditions: tuple[Condition, ...]
 
     def __contains__(self, tau: Iterable[int]) -> bool:
-        schedule = Linear(tuple(tau))
+        schedule = Linear(tau)  # type: ignore[arg-type]
         schedule.rows(self.system)  # refuses a τ of the wrong length
         return all(dot(schedule.tau, condition.vector) > 0 for condition in self.conditions)
 
