@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sure_core import Affine, PerEquation, RunError, SpecError, analyse, evaluate, evict, parse, unfold
 from sure_core.model import points, polyhedra
 from sure_core.model.expressions import taps
-from sure_core.timing import stages, waves
+from sure_core.timing import nesting, stages, waves
 from tests.interpreter import Interpreter
 from tests.random_systems import systems
 
@@ -29,7 +29,8 @@ def small_chunks():
         patch.setattr(polyhedra, "_THIN", 0.5)
         patch.setattr(stages, "CHUNK", 37)
         patch.setattr(stages, "_LEAST_WIDTH", 8)
-        patch.setattr(waves, "_LEAST", 3)
+        patch.setattr(waves, "LEAST_BATCH", 3)
+        patch.setattr(nesting, "LEAST_BATCH", 1.5)
         yield
 
 

@@ -52,8 +52,8 @@ class Arithmetic:
                     flat = tensor.reshape(-1) if tensor.size else np.zeros(1, tensor.dtype)
                     return lambda at: flat.take(offsets[at], mode="clip")
                 case Name(name) if name in self.system.indices:
-                    coordinate = block.points.coordinate(self.system.indices.index(name))
-                    return self.numbers.array(coordinate).__getitem__
+                    coordinate = _coordinate(block, self.system.indices.index(name))
+                    return lambda at: self.numbers.array(np.asarray(coordinate[at]))[()]
                 case Name(name):
                     value = self.numbers.scalar(self.system.sizes[name])
                 case Number(literal):
@@ -72,6 +72,15 @@ class Arithmetic:
             for part in chunks(len(block)):
                 values[block.start - lattice.work :][part] = formula(part)
         return values
+
+
+def _coordinate(block: Block[Any], axis: int) -> Integers:
+    """One coordinate of each point, in the narrowest type that holds it."""
+    farthest = max(abs(corner[axis]) for corner in block.points.box)
+    coordinate = np.empty(len(block), np.min_scalar_type(-farthest - 1))
+    for part in chunks(len(block)):
+        coordinate[part] = block.points.coordinate(axis, part)
+    return coordinate
 
 
 def _no_taps(tap: Tap) -> Formula:

@@ -77,12 +77,21 @@ class Lattice:
         self.work = sum(map(len, self.equations))
 
         self._sources = sources
-        self.directories = {variable: self._index(blocks) for variable, blocks in sources.items()}
+        _ = self.directories  # refuses equations that overlap, even if nothing reads them
         readers: list[Block[Equation | OutputFace]] = [*self.equations, *self.outputs]
         for reader in readers:
             reader.producers = {
                 tap: self._resolve(system, reader, tap) for tap in taps(reader.definition.body)
             }
+
+    @cached_property
+    def directories(self) -> dict[str, Directory]:
+        """Each variable's way from points to ids."""
+        return {variable: self._index(blocks) for variable, blocks in self._sources.items()}
+
+    def drop_directories(self) -> None:
+        """Free their memory. They are made again if a point is looked up."""
+        vars(self).pop("directories", None)
 
     def block_of(self, value: int) -> Block[Equation | InputFace]:
         """The block that holds an id."""

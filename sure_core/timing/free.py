@@ -36,7 +36,7 @@ def free_steps(system: System) -> Integers:
     return steps
 
 
-def _latest(producers: Iterable[Integers], at: slice | Integers, steps: Integers) -> Any:
+def _latest(producers: Iterable[Integers], at: int | slice | Integers, steps: Integers) -> Any:
     """The step of the latest producer that has a step so far."""
     latest: Any = np.int32(-1)
     for ids in producers:
@@ -58,9 +58,13 @@ def _guess(tangle: Tangle, steps: Integers) -> bool:
     Only the free schedule puts every value exactly one step after its latest producer, so that is the test.
     """
     parts = [(block, part) for block in tangle.blocks for part in chunks(len(block))]
-    first = 1 + min(int(np.min(_latest(b.producers.values(), part, steps))) for b, part in parts)
+    first = 0
     for block, part in parts:
-        steps[block.ids][part] = tangle.wave(block, part) + first
+        steps[block.ids][part] = waves = tangle.wave(block, part)
+        if not waves[at := int(waves.argmin())]:  # wave 0 reads only earlier stages
+            first = 1 + int(_latest(block.producers.values(), part.start + at, steps))
+    for block in tangle.blocks:
+        steps[block.ids] += first
     if all((_latest(b.producers.values(), part, steps) + 1 == steps[b.ids][part]).all() for b, part in parts):
         return True
     for block in tangle.blocks:

@@ -1,112 +1,164 @@
 """Orders a tangle by nested loops, without visiting its values.
 
-A loop along an axis that no read runs against settles the reads that cross from one turn to another.
-The rest split into smaller groups, each ordered in the same way, until one small τ settles all that are left.
+A loop along an axis that no read runs against settles the reads that cross from one turn to a later one.
+The rest split into smaller groups, each ordered in the same way. This is Allen and Kennedy's decomposition.
+Letting each turn start as early as its reads allow then gives Lamport's wavefronts.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import product
-from typing import Any, NamedTuple
+from operator import itemgetter
 
-import numpy as np
-from numpy.typing import NDArray
-
-from sure_core.model import Block, Equation, Row, System, Tap, unfold
+from sure_core.errors import LimitError
+from sure_core.model import Block, Equation, Row, System, unfold
 from sure_core.model.affine import weighted_sum
-from sure_core.model.graph import arc_of, components
-from sure_core.model.points import apply_rows, chunks
-from sure_core.timing.waves import Numbering
+from sure_core.model.graph import components
+from sure_core.timing.waves import LEAST_BATCH, Numbering
 
 __all__ = ["nested_order"]
 
-_FARTHEST = 2**28  # coordinates and wave numbers stay far enough below 2^63 to be multiplied together
-_MOST_WAVES = 2**30
+_LARGEST = 2**30  # of coordinates and of waves, so that their products fit in int64
+
+Piece = Block[Equation]
+Rows = dict[Piece, Row]
 
 
-class _Read(NamedTuple):
-    reader: int
-    producer: int
-    tap: Tap
+@dataclass(frozen=True, eq=False)
+class _Read:
+    """`moves` has, for each axis, the least and the most by which the reader lies past what it reads."""
+
+    reader: Piece
+    producer: Piece
+    source: tuple[Row, ...]
+    moves: tuple[tuple[int, int], ...]
+
+    def gap(self, later: Rows, earlier: Rows) -> int:
+        """The least by which the reader's function passes the producer's."""
+        slopes, offset = earlier[self.producer]
+        terms = [later[self.reader], *self.source]
+        row = weighted_sum(terms, [1, *(-slope for slope in slopes)], len(slopes))
+        return self.reader.points.extremes(row)[0] - offset
 
 
-class _Order(NamedTuple):
-    """A function for each block, by number, whose values lie in `range(span)`."""
+@dataclass(frozen=True)
+class _Loop:
+    """`counter` runs through `range(turns)`. `settled` has the fewest turns that each read crosses."""
 
+    counter: Row
+    turns: int
+    settled: dict[_Read, int]
+    body: _Body
+
+
+@dataclass(frozen=True)
+class _Body:
+    """Loops and lone pieces, each after those that it reads. With no overlap it takes `span` waves."""
+
+    parts: list[_Loop | Piece]
+    reads: tuple[_Read, ...]
     span: int
-    rows: dict[int, Row]
 
 
-def nested_order(system: System, blocks: Sequence[Block[Equation]]) -> Numbering | None:
-    """Waves from one affine function for each block, or None if loops cannot order these blocks."""
-    lattice, numbers = unfold(system), {block: number for number, block in enumerate(blocks)}
-    if np.abs(lattice.domain.box).max() > _FARTHEST:
+def nested_order(system: System, blocks: Sequence[Piece]) -> Numbering | None:
+    """Waves from one affine function for each block, or None where a topological sort is the better way."""
+    values, rank = sum(map(len, blocks)), system.rank
+    if max(abs(x) for corner in unfold(system).domain.box for x in corner) > _LARGEST:
         return None
-    taus = _small_vectors(system.rank)
-    axes = np.flatnonzero(np.abs(taus).sum(axis=1) == 1).tolist()
-    lows, highs = (np.array([sign * _least(sign * taus, b.points.ends) for b in blocks]) for sign in (1, -1))
-    slack = {
-        _Read(numbers[block], numbers[piece], tap): _slack(system, block, tap, taus)
-        for block in blocks
-        for tap, pieces in lattice.pieces_read[block].items()
-        for piece in pieces
-        if piece in numbers
-    }
+    try:
+        reads = _reads(system, blocks)
+        if not (apart := _nest(tuple(blocks), reads, rank, fuse=False)):
+            return None
+        nests = apart, _nest(tuple(blocks), reads, rank, fuse=True) or apart
+        span, rows = min((_number(nest, rank, overlap=True) for nest in nests), key=itemgetter(0))
+        stride = max(1, min(read.gap(rows, rows) for read in reads))
+        if span * LEAST_BATCH > stride * values:
+            if not any(all(least == most for least, most in read.moves) for read in reads):
+                return None  # no read is uniform, so the waves may be narrow only for being flat
+            # Narrow waves gain nothing from arrays, but whole lines may be scanned.
+            (span, rows), stride = _number(apart, rank, overlap=False), 1
+        first = min(block.points.extremes(rows[block])[0] for block in blocks)
+    except LimitError:
+        return None
+    return None if span > _LARGEST else lambda b, part: (b.points.apply(rows[b], part) - first) // stride
+
+
+def _along(axis: int, sign: int, rank: int) -> tuple[int, ...]:
+    return tuple(sign * (other == axis) for other in range(rank))
+
+
+def _reads(system: System, blocks: Sequence[Piece]) -> tuple[_Read, ...]:
+    reads, inside = [], set(blocks)
+    for block in blocks:
+        for tap, pieces in unfold(system).pieces_read[block].items():
+            if producers := [piece for piece in pieces if piece in inside]:
+                source, rank = system.bind(tap.subscripts), system.rank
+                moves = tuple(
+                    block.points.extremes(weighted_sum([(_along(axis, 1, rank), 0), row], [1, -1], rank))
+                    for axis, row in enumerate(source)
+                )
+                reads += [_Read(block, producer, source, moves) for producer in producers]
+    return tuple(reads)
+
+
+def _nest(blocks: tuple[Piece, ...], every_read: tuple[_Read, ...], rank: int, fuse: bool) -> _Body | None:
+    """The nest that takes the fewest waves. Of equals, it has the shorter loop outside.
+
+    With `fuse`, groups share a loop where they can, so that one may follow close behind another.
+    """
 
     @cache
-    def in_turn(members: tuple[int, ...], reads: tuple[_Read, ...]) -> _Order | None:
-        """Each strongly connected group, one after another."""
-        span, rows = 0, dict[int, Row]()
-        sources: dict[int, list[int]] = {member: [] for member in members}
+    def body(pieces: tuple[Piece, ...], reads: tuple[_Read, ...]) -> _Body | None:
+        if fuse and reads and (shared := loop(pieces, reads)):
+            return _Body([shared], reads, shared.turns * shared.body.span)
+        sources: dict[Piece, list[Piece]] = {piece: [] for piece in pieces}
         for read in reads:
             sources[read.reader].append(read.producer)
+        parts: list[_Loop | Piece] = []
         for group in components(sources):
             inside = tuple(read for read in reads if read.reader in group and read.producer in group)
-            order = looped(tuple(group), inside) if inside else _Order(1, {group[0]: ((0,) * system.rank, 0)})
-            if order is None:
+            if (part := loop(tuple(group), inside) if inside else group[0]) is None:
                 return None
-            rows |= {member: (slopes, offset + span) for member, (slopes, offset) in order.rows.items()}
-            span += order.span
-        return _Order(span, rows)
+            parts.append(part)
+        return _Body(parts, reads, sum(p.turns * p.body.span if isinstance(p, _Loop) else 1 for p in parts))
 
-    def looped(members: tuple[int, ...], reads: tuple[_Read, ...]) -> _Order | None:
-        """The shortest order that begins with a loop over the whole group."""
-        low, least = lows[list(members)].min(axis=0), np.min([slack[read] for read in reads], axis=0)
-        extents = highs[list(members)].max(axis=0) - low + 1
-        settling = np.flatnonzero(least > 0)
-        choices = [axis for axis in axes if least[axis] == 0]
-        orders = []
-        for choice in [*settling[extents[settling].argsort(kind="stable")[:1]], *choices]:
-            left = tuple(read for read in reads if slack[read][choice] == 0)
-            if len(left) < len(reads) and (body := in_turn(members, left)):
-                turn = tuple(taus[choice].tolist()), -int(low[choice])
-                rows = {
-                    n: weighted_sum([turn, row], [body.span, 1], system.rank) for n, row in body.rows.items()
-                }
-                orders.append(_Order(int(extents[choice]) * body.span, rows))
-        return min(orders, key=lambda order: order.span, default=None)
+    def loop(pieces: tuple[Piece, ...], reads: tuple[_Read, ...]) -> _Loop | None:
+        loops = []
+        for axis, sign in product(range(rank), (1, -1)):
+            crossed = {read: min(sign * move for move in read.moves[axis]) for read in reads}
+            if min(crossed.values()) < 0 or not any(crossed.values()):
+                continue
+            if inner := body(pieces, tuple(read for read in reads if not crossed[read])):
+                ends = [sign * corner[axis] for piece in pieces for corner in piece.points.box]
+                counter, settled = (
+                    (_along(axis, sign, rank), -min(ends)),
+                    {r: n for r, n in crossed.items() if n},
+                )
+                loops.append(_Loop(counter, max(ends) - min(ends) + 1, settled, inner))
+        return min(loops, key=lambda loop: (loop.turns * loop.body.span, loop.turns), default=None)
 
-    order = in_turn(tuple(numbers.values()), tuple(slack))
-    if order is None or order.span > _MOST_WAVES:
-        return None
-    return lambda block, part: block.points.apply(order.rows[numbers[block]], part)
+    return body(blocks, every_read)
 
 
-@cache
-def _small_vectors(rank: int) -> NDArray[np.int64]:
-    return np.array(list(product((0, 1, -1, 2, -2)[: 5 if rank < 4 else 3], repeat=rank))[1:], np.int64)
-
-
-def _least(taus: NDArray[np.int64], vectors: NDArray[Any]) -> Any:
-    """The least product of each τ with any of the vectors, given as [rank, vectors]."""
-    return np.min([(taus @ vectors[:, part]).min(axis=1) for part in chunks(vectors.shape[1], 1024)], axis=0)
-
-
-def _slack(system: System, block: Block[Equation], tap: Tap, taus: NDArray[np.int64]) -> Any:
-    """For each τ, the fewest steps by which a block's points follow the points that a tap reads."""
-    arc, ends = arc_of(system, "", tap), block.points.ends
-    ends = ends[:, :1] if arc.uniform else ends
-    gaps = ends - apply_rows(system.bind(tap.subscripts), ends)
-    return _least(taus, gaps) if np.abs(gaps).max() <= _FARTHEST else np.full(len(taus), -1)
+def _number(body: _Body, rank: int, overlap: bool) -> tuple[int, Rows]:
+    """A function for each piece, with values in `range(span)`, and that span."""
+    end, rows = 0, Rows()
+    for part in body.parts:
+        if isinstance(part, _Loop):
+            span, own = _number(part.body, rank, overlap)
+            waits = (-((read.gap(own, own) - 1) // turns) for read, turns in part.settled.items())
+            period = min(span, max(0, *waits)) if overlap else span
+            own = {piece: weighted_sum([part.counter, row], [period, 1], rank) for piece, row in own.items()}
+            span += period * (part.turns - 1)
+        else:
+            span, own = 1, {part: ((0,) * rank, 0)}
+        waits = (
+            1 - read.gap(own, rows) for read in body.reads if read.reader in own and read.producer in rows
+        )
+        start = min(end, max([0, *waits])) if overlap else end
+        rows |= {piece: (slopes, offset + start) for piece, (slopes, offset) in own.items()}
+        end = max(end, start + span)
+    return end, rows

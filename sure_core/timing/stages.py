@@ -88,6 +88,7 @@ def stages(system: System) -> tuple[Stage, ...]:
         else:
             blocks = tuple(block for block in reads if block in group)
             found.append(Tangle(lattice, blocks, nested_order(system, blocks) or sweep(lattice, blocks)))
+    lattice.drop_directories()  # timing and running need only ids from here on
     return tuple(found)
 
 

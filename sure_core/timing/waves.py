@@ -19,15 +19,15 @@ from numpy.typing import NDArray
 from sure_core.model import Block, Equation, Integers, Lattice
 from sure_core.model.points import chunks
 
-__all__ = ["Batch", "Numbering", "Turns", "Waves"]
+__all__ = ["LEAST_BATCH", "Batch", "Numbering", "Turns", "Waves"]
 
 Numbering = Callable[[Block[Equation], slice], Integers]
-"""The wave of each point in a chunk of a block: 0 or more, and above that of any value that it reads."""
+"""The wave of each point in a chunk of a block: above that of any that it reads. The first is 0."""
 
 Stream = Callable[[Block[Equation], "Turns"], Iterator[Any]]
 """Fires one of the turns for each item that it gives."""
 
-_LEAST = 12  # from this many values, one call on arrays beats a call for each value
+LEAST_BATCH = 12  # from this many values, one call on arrays beats a call for each value
 
 
 class Batch(IntEnum):
@@ -107,7 +107,7 @@ class Waves:
         alike = owners[1:] == owners[:-1]
         joins[1:-1][alike & (waves[1:] == waves[:-1])] = Batch.WAVE
         lone = 1 + np.flatnonzero(alike & (joins[:-2] | joins[1:-1] | joins[2:] == 0))
-        for owner in np.flatnonzero(np.bincount(owners[lone]) >= _LEAST).tolist():
+        for owner in np.flatnonzero(np.bincount(owners[lone]) >= LEAST_BATCH).tolist():
             if tap := self.links.get(block := self.blocks[owner]):
                 at = lone[owners[lone] == owner]
                 joins[at[block.producers[tap][ids[at] - block.start] == ids[at - 1]]] = Batch.LINE
@@ -121,7 +121,7 @@ class Waves:
             heads = np.flatnonzero(joins == 0)
             sizes, owners = np.diff(heads, append=len(ids)), self._owners(ids[heads])
             kinds = joins.take(heads + 1, mode="clip")
-            kinds[(sizes < _LEAST) | (kinds == Batch.LINE) & ~scanning[owners]] = Batch.SINGLE
+            kinds[(sizes < LEAST_BATCH) | (kinds == Batch.LINE) & ~scanning[owners]] = Batch.SINGLE
             lanes = len(Batch) * owners + kinds
             lane_of_value, running = lanes.repeat(sizes), np.empty(len(Batch) * len(self.blocks), object)
             for lane in (used := np.flatnonzero(np.bincount(lanes)).tolist()):

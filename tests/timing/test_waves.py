@@ -12,11 +12,11 @@ from sure_core.timing.waves import Batch, Turns
 from tests.interpreter import Interpreter
 
 
-def stencil(body, width=5):
+def stencil(body, width=40, length=7):
     faces = [f"t = {t}, 0 <= i < {width}" for t in (-1, -2)]
-    faces += [f"-2 <= t < 7, i = {i}" for i in (-2, -1, width)]
+    faces += [f"-2 <= t < {length}, i = {i}" for i in (-2, -1, width)]
     return parse(
-        f"system ((t,i) | 0 <= t < 7, 0 <= i < {width}) {{ u(t,i) = {body}; }}"
+        f"system ((t,i) | 0 <= t < {length}, 0 <= i < {width}) {{ u(t,i) = {body}; }}"
         + "".join(f"input ((t,i) | {face}) : u(t,i) = 1 + i / 7;" for face in faces)
     )
 
@@ -45,12 +45,13 @@ def assert_like_the_interpreter(system, numbers="float64"):
         ("u(t-1,i) + u(t,i+1)", True),
         ("u(t-1,i+1) + u(t,i-1)", True),
         ("u(t-1,i-1) + u(t-1,i-2)", False),  # the wall lets values near it start early
-        ("u(t-2,i) + u(t-2,i+1)", False),
+        ("u(t-2,i) + u(t-2,i+1)", True),
+        ("u(t-2,i) + u(t-1,i+1)", False),
     ],
 )
 def test_a_guessed_free_schedule_is_kept_only_if_it_is_right(monkeypatch, body, guessed):
     followed = spy(monkeypatch, free, "_follow")
-    assert_like_the_interpreter(stencil(body))
+    assert_like_the_interpreter(stencil(body, length=40))
     assert bool(followed) != guessed
 
 
@@ -59,6 +60,32 @@ def test_loops_order_the_iterations_without_a_topological_sort(monkeypatch, name
     sweeps = spy(monkeypatch, stages, "sweep")
     assert_like_the_interpreter(load(name).with_parameters(N=15, K=2))
     assert not sweeps
+
+
+@pytest.mark.parametrize(
+    ("domain", "equations", "waves"),
+    [
+        ("(i) | 0 <= i < 900", "x(i | i < 50) = i; x(i | i >= 50) = x(i-50) - x(i-34);", 25),
+        ("(i) | 1 <= i < 512", "x(i | i >= 256) = i; x(i | i < 256) = x(2*i) + x(2*i+1);", 8),
+        (  # the wavefront has τ = (4,1)
+            "(t,i) | 0 <= t < 50, 0 <= i < 80",
+            "u(t,i | t = 0) = i; u(t,i | t > 0, i = 0) = t; u(t,i | t > 0, i > 76) = 1;"
+            "u(t,i | t > 0, 0 < i <= 76) = (u(t-1,i+3) + u(t,i-1)) / 2;",
+            4 * 48 + 76,
+        ),
+        (  # b must not wait for the whole of a's row
+            "(t,i) | 0 <= t,i < 60",
+            "a(t,i | i = 0) = t; b(t,i | t = 0) = i; b(t,i | t > 0) = a(t,i) / 2; a(t,i | t = 0, i > 0) = 1;"
+            "a(t,i | t > 0, i > 0) = a(t,i-1) / 2 + b(t-1,i);",
+            2 * 58 + 60,
+        ),
+    ],
+)
+def test_waves_are_as_few_as_the_longest_path_allows(domain, equations, waves):
+    system = parse(f"system ({domain}) {{ {equations} }}")
+    assert_like_the_interpreter(system)
+    (tangle,) = (stage for stage in stages.stages(system) if isinstance(stage, stages.Tangle))
+    assert 1 + max(tangle.wave(block, slice(0, len(block))).max() for block in tangle.blocks) <= waves + 1
 
 
 @pytest.mark.parametrize("width", [3, 40])
