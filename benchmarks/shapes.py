@@ -10,10 +10,13 @@ from sure_core import load
 from sure_core.model import count_values
 
 THIN = {"logistic", "oscillator", "iamax", "lu_neighbor"}  # no scan fits these
+VARIED = {"strip": [{"W": width} for width in (4, 16, 64)]}
 CATALOG = {"dot": {"N": 3 * 10**6}, "edit_distance": {"N": 1000}, "gauss_seidel": {"N": 128, "K": 64}}
 # Public files whose random inputs stay finite at a larger size.
 PUBLIC = {
     "asum": {"N": 1_500_000},
+    "cg": {"N": 120, "K": 24},
+    "eig_qr": {"N": 350},
     "gemv": {"M": 700, "N": 700},
     "iamax": {"N": 250_000},
     "lstsq": {"M": 300, "N": 100},
@@ -26,14 +29,13 @@ PUBLIC = {
 
 
 def rows() -> Iterator[Row]:
-    cases: dict[Path, dict[str, int]] = {
-        path: {} for path in sorted(Path(__file__).parent.glob("specs/*.sure"))
-    }
-    cases |= {Path(name): sizes for name, sizes in CATALOG.items()}
+    specs = sorted(Path(__file__).parent.glob("specs/*.sure"))
+    cases = [(path, sizes) for path in specs for sizes in VARIED.get(path.stem, [{}])]
+    cases += [(Path(name), sizes) for name, sizes in CATALOG.items()]
     if folder := os.environ.get("SURE_CONFORMANCE"):
-        cases |= {Path(folder, f"{name}.sure"): sizes for name, sizes in PUBLIC.items()}
+        cases += [(Path(folder, f"{name}.sure"), sizes) for name, sizes in PUBLIC.items()]
     start_up = sure("axpy", "--quiet")
-    for path, sizes in cases.items():
+    for path, sizes in cases:
         values = count_values(load(str(path), **sizes))
         data = ["--random", 1] if path.suffix else []
         used = sure(path, *defines(sizes), *data, "--quiet", repeats=2)

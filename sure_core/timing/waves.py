@@ -95,7 +95,9 @@ class Waves:
             filled += len(block)
         keys.sort()
         self._ids, self._joins = keys.astype(np.int32), np.empty(filled, np.int8)
-        for part in chunks(filled):
+        # Each stretch builds every block's stream anew, so many blocks need long stretches.
+        self._stretches = list(chunks(filled, 128 * len(blocks) if len(blocks) > 256 else None))
+        for part in self._stretches:
             self._joins[part] = self._join(self._ids[part], keys[part] >> 32)
 
     def _owners(self, ids: Integers) -> Integers:
@@ -116,7 +118,7 @@ class Waves:
     def fire(self, stream: Stream, scans: Container[Block[Equation]]) -> None:
         """Fire every value in order. Only the blocks in `scans` are given lines."""
         scanning = np.array([block in scans for block in self.blocks])
-        for part in chunks(len(self._ids)):
+        for part in self._stretches:
             ids, joins = self._ids[part], self._joins[part]
             heads = np.flatnonzero(joins == 0)
             sizes, owners = np.diff(heads, append=len(ids)), self._owners(ids[heads])

@@ -177,3 +177,8 @@ def test_an_empty_design_space_says_why():
         design_space(load("rod"), 1)
     with pytest.raises(SpecError, match=r"the reach is 1\.5"):
         design_space(load("rod"), 1.5)
+
+
+def test_wires_takes_only_a_link_of_the_array():
+    with pytest.raises(SpecError, match="has no link 'a'"):
+        map_to_cells(load("matmul"), (1, 1, 1), (0, 0, 1)).wires("a")

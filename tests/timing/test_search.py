@@ -293,3 +293,8 @@ def test_the_linear_search_needs_only_numpy():
         repr(sure_core.legal_cone(sure_core.load("mesh")))
         print(sorted({"scipy", "sympy", "matplotlib"} & set(sys.modules)))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+def test_a_cone_holds_only_vectors():
+    with pytest.raises(SpecError, match="must be a list of integers"):
+        _ = 1 in legal_cone(load("axpy"))
