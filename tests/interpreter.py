@@ -19,8 +19,8 @@ OPERATIONS = {
     "abs": abs,
     "sqrt": np.sqrt,
     "exp": np.exp,
-    "min": np.minimum,
-    "max": np.maximum,
+    "min": lambda a, b: b if b <= a or b != b else a,
+    "max": lambda a, b: b if b >= a or b != b else a,
     "gt": lambda a, b: type(a)(1 if a > b else 0),
     "select": lambda condition, a, b: a if condition != 0 else b,
 }

@@ -70,6 +70,8 @@ def test_floats_match_to_the_last_bit(system, number):
     computed = evaluate(system, numbers=number.__name__)
     expected = np.array([values[value] for value in values_of(system)], number)
     np.testing.assert_array_equal(computed.array[: len(expected)], expected, strict=True)
+    zeros = np.flatnonzero(expected == 0)
+    assert computed.array[zeros].tobytes() == expected[zeros].tobytes()  # their signs
     if all(np.isfinite(value) for elements in outputs.values() for value in elements.values()):
         for name, array in computed.outputs().items():
             assert {at: value for at, value in np.ndenumerate(array) if not np.isnan(value)} == outputs[name]

@@ -9,17 +9,15 @@ from typing import Any, cast
 import numpy as np
 
 from sure_core.execution.arithmetic import Arithmetic, Formula
+from sure_core.execution.folds import as_fold
 from sure_core.execution.numbers import Array
 from sure_core.model import Apply, Block, Equation, Expression, Integers, Tap, unfold
 from sure_core.model.expressions import taps
 from sure_core.model.points import chunks
-from sure_core.timing.stages import Chains, accumulate
+from sure_core.timing.stages import Chains
 from sure_core.timing.waves import Batch, Turns, Waves
 
 __all__ = ["Memory"]
-
-_SCANNABLE = {"+", "-", "*", "/", "min", "max"}
-_COMMUTATIVE = {"+", "*", "min", "max"}
 
 
 class Memory:
@@ -53,13 +51,13 @@ class Memory:
 
     def fire_in_waves(self, waves: Waves) -> None:
         """Fire wave by wave."""
-        folds = {b: fold for b, tap in waves.links.items() if (fold := self._fold(b, tap))}
+        folds = {b: fold for b, tap in waves.links.items() if (fold := as_fold(b.definition.body, tap))}
         stream_of = cache(lambda node, block: self._stream(node, block, waves.inner[block]))
 
         def stream(block: Block[Equation], turns: Turns) -> Iterator[Any]:
             if turns.kind is not Batch.LINE:
                 return self.store(block, turns, stream_of(block.definition.body, block)(turns))
-            scan, terms = folds[block]
+            scan, terms = partial(folds[block].scan, self.arithmetic.numbers), folds[block].terms
             operands = (stream_of(node, block)(turns) for node in (waves.links[block], *terms))
             return self.store(block, turns, map(scan, *operands))
 
@@ -87,52 +85,16 @@ class Memory:
     def fire_chains(self, chains: Chains) -> None:
         """Copy or accumulate along whole lines where the body allows, else step along them."""
         block, own = chains.block, self.cells[chains.block.ids]
-        if not (fold := self._fold(block, chains.tap)):
+        if not (fold := as_fold(block.definition.body, chains.tap)):
             waves = np.empty(len(block), np.int32)
             for start, bundle in chains.bundles:
                 waves[bundle] = np.arange(start, start + len(bundle), dtype=np.int32)[:, None]
             self.fire_in_waves(Waves(unfold(self.arithmetic.system), [block], lambda _, part: waves[part]))
             return
-        scan, terms = fold
-        before, *addends = (self.formula(node, block) for node in (chains.tap, *terms))
+        before, *addends = (self.formula(node, block) for node in (chains.tap, *fold.terms))
         for _, bundle in chains.bundles:
             positions = bundle.astype(np.intp)
             seeds = np.broadcast_to(before(positions[0]), bundle.shape)
-            own[positions] = scan(seeds, *(addend(positions) for addend in addends))
-
-    def _fold(self, block: Block[Equation], tap: Tap) -> tuple[Callable[..., Any], list[Expression]] | None:
-        """If a block accumulates along a tap: the function that scans whole lines, and its terms."""
-        fold = _as_fold(block.definition.body, tap)
-        return fold and (partial(_scan, self.arithmetic.numbers.on_arrays.get(fold[0])), fold[1])
-
-
-def _scan(operation: Any, before: Array, *terms: Array) -> Any:
-    """From the first row of `before`, take each row's terms in the order written, as a loop would."""
-    if not terms:
-        return before[0]
-    rows = np.empty((1 + len(before) * len(terms), *before.shape[1:]), before.dtype)
-    rows[0] = before[0]
-    for place, term in enumerate(terms, 1):
-        rows[place :: len(terms)] = term
-    accumulate(operation, rows)
-    return rows[len(terms) :: len(terms)]
-
-
-def _as_fold(body: Expression, tap: Tap) -> tuple[str, list[Expression]] | None:
-    """Read a body as `tap ∘ t₁ ∘ t₂ ...` for one operator ∘, with no term that reads the tap."""
-    steps: list[tuple[str, Expression]] = []
-    while isinstance(body, Apply) and body.operator in _SCANNABLE:
-        left, right = body.operands
-        if tap in taps(right):
-            if tap in taps(left) or body.operator not in _COMMUTATIVE:
-                return None
-            left, right = right, left
-        # a - b is a + (-b) to the last bit, so sums may mix both.
-        steps.insert(0, ("+", Apply("neg", (right,))) if body.operator == "-" else (body.operator, right))
-        body = left
-    operators = {operator for operator, _ in steps}
-    return (
-        (min(operators, default=""), [term for _, term in steps])
-        if body == tap and len(operators) < 2
-        else None
-    )
+            own[positions] = fold.scan(
+                self.arithmetic.numbers, seeds, *(addend(positions) for addend in addends)
+            )

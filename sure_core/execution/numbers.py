@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from numbers import Real
 from typing import Any
 
@@ -50,13 +50,19 @@ class Numbers:
         return np.array([not isinstance(value, float) for value in values.flat], bool).reshape(values.shape)
 
 
+def _pick(extreme: np.ufunc, a: Array, b: Array) -> Any:
+    """The second operand wins a tie. NumPy's choice between 0 and -0 varies by type and processor."""
+    picked = extreme(a, b)
+    return picked if np.count_nonzero(picked) == picked.size else np.where(a == b, b, picked)
+
+
 def _floats(name: str) -> Numbers:
     kind = np.dtype(name).type
     one, zero = kind(1), kind(0)
     functions: Operations = {"sqrt": np.sqrt, "exp": np.exp}
     on_arrays: Operations = {
         "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "neg": np.negative,
-        "abs": np.abs, "min": np.minimum, "max": np.maximum,
+        "abs": np.abs, "min": partial(_pick, np.minimum), "max": partial(_pick, np.maximum),
         "gt": lambda a, b: np.where(a > b, one, zero),
         "select": lambda condition, a, b: np.where(condition != 0, a, b),
     }  # fmt: skip

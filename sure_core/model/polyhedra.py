@@ -19,6 +19,7 @@ __all__ = ["LoopNest", "domain_points", "inequalities", "tightest"]
 
 _MAX_COMBINATIONS = 20_000
 _SAMPLE = 2**14
+_NEAR = 2**28  # further out, a band's keys could overflow where its box's would not
 _THIN = 8  # a band is this many times longer than it is wide
 
 
@@ -81,7 +82,7 @@ def _loops(system: System) -> Loops:
         return sum(offset for _, offset in levels[0]) if levels else 0
 
     extents, walls = list(map(extent, axes)), dict(rows)
-    for normal, offset in rows:
+    for normal, offset in rows if all(abs(offset) < _NEAR for _, offset in rows) else ():
         width = offset + walls.get(tuple(-c for c in normal), math.inf)
         ((weights, _),) = _counted([(normal, 0)], steps)
         axis = max(axes, key=lambda axis: extents[axis] * (weights[axis] == 1))

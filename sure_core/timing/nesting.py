@@ -7,11 +7,13 @@ Letting each turn start as early as its reads allow then gives Lamport's wavefro
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
-from operator import itemgetter
+from operator import itemgetter, mul
+from typing import Any
 
 from sure_core.errors import LimitError
 from sure_core.model import Block, Equation, Row, System, unfold
@@ -21,6 +23,9 @@ from sure_core.timing.waves import LEAST_BATCH, Numbering
 
 __all__ = ["nested_order"]
 
+_FEW = 4096  # values, for which any order is quick
+_WORTH_SORTING = 64  # values in a wave
+_SAMPLED = 64  # reads
 _LARGEST = 2**30  # of coordinates and of waves, so that their products fit in int64
 
 Piece = Block[Equation]
@@ -76,14 +81,38 @@ def nested_order(system: System, blocks: Sequence[Piece]) -> Numbering | None:
         span, rows = min((_number(nest, rank, overlap=True) for nest in nests), key=itemgetter(0))
         stride = max(1, min(read.gap(rows, rows) for read in reads))
         if span * LEAST_BATCH > stride * values:
-            if not any(all(least == most for least, most in read.moves) for read in reads):
-                return None  # no read is uniform, so the waves may be narrow only for being flat
-            # Narrow waves gain nothing from arrays, but whole lines may be scanned.
-            (span, rows), stride = _number(apart, rank, overlap=False), 1
+            if values > _FEW and values * _pace(system, rows) > _WORTH_SORTING * span:
+                return None
+            # Narrow waves gain nothing from arrays, but a block that reads itself once may be scanned.
+            if 1 in Counter(read.reader for read in reads if read.reader is read.producer).values():
+                (span, rows), stride = _number(apart, rank, overlap=False), 1
         first = min(block.points.extremes(rows[block])[0] for block in blocks)
     except LimitError:
         return None
     return None if span > _LARGEST else lambda b, part: (b.points.apply(rows[b], part) - first) // stride
+
+
+def _pace(system: System, rows: Rows) -> int:
+    """How many waves the longest tenth of the reads span, along a sample path back through the tangle.
+
+    It is near 1 where the dependences make the waves narrow, and large where only their flatness does.
+    """
+    lattice, block = unfold(system), max(rows, key=len)
+
+    def wave(value: int) -> int:
+        piece: Block[Any] = lattice.block_of(value)
+        return sum(map(mul, rows[piece][0], piece.points[value - piece.start])) + rows[piece][1]
+
+    value, spans = block.start + len(block) * 5 // 11, list[int]()  # well inside the block
+    while len(spans) < _SAMPLED:
+        reader = lattice.block_of(value)
+        read = (int(ids[value - reader.start]) for ids in reader.producers.values())
+        if not (waves := {source: wave(source) for source in read if lattice.block_of(source) in rows}):
+            spans.append(wave(value))  # it could have fired in wave 0
+            break
+        spans.append(wave(value) - max(waves.values()))
+        value = max(waves, key=waves.__getitem__)
+    return sorted(spans)[len(spans) * 9 // 10]
 
 
 def _along(axis: int, sign: int, rank: int) -> tuple[int, ...]:

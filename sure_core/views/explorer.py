@@ -177,7 +177,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         nearby = {_key(state): state for state in self._nearby()}
         self._ready = {key: ready for key, ready in self._ready.items() if key in nearby}
         if nearby:  # for a move back
-            self._ready[_key(self.state)] = self.view, self.drawing.picture
+            self._ready[self._shown] = self.view, self.drawing.picture
         key = next((key for key in nearby if key not in self._ready), None)
         if key is None or self._seconds > _SLOW:
             return False
@@ -218,7 +218,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
 
     def _present(self, view: View, picture: Flat) -> None:
         self.drawing.picture = picture
-        self.view = view
+        self.view, self._shown = view, _key(self.state)
         self.readout.value = view.html()
         self._tables.value = "".join(table._repr_html_() for table in view.tables)
         for name, control in self.controls.items():

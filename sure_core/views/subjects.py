@@ -83,7 +83,14 @@ class Subjects:
     @property
     def presets(self) -> dict[str, Callable[[Any], State]]:
         """Choosing a system also chooses its own τ, if it has one."""
-        return {"system": lambda label: self.tau_state(tau) if (tau := self._sized(label, ()).tau) else {}}
+        return {"system": self._own_tau}
+
+    def _own_tau(self, label: str) -> State:
+        state = self.tau_state(tau) if (tau := self._sized(label, ()).tau) else {}
+        for name, component in state.items():
+            control = self.controls[name]
+            control.min, control.max = min(control.min, component), max(control.max, component)
+        return state
 
     def report(self, state: State) -> Report:
         """The analysis that the controls ask for."""

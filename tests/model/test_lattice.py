@@ -102,3 +102,13 @@ def test_ids_and_points_agree():
         assert lattice.id_of(*lattice.locate(value)) == value
     with pytest.raises(SpecError, match=r"gives c\(2,0,0\)"):
         lattice.id_of("c", (2, 0, 0))
+
+
+def test_a_band_far_from_the_diagonal():
+    system = parse("""
+        M = 1000000000000000;
+        system ((i,j) | 0 <= i < 10000, M <= j - i <= M+2) { a(i,j) = a(i-1,j-1) + 1; }
+        input ((i,j) | i = -1, M-1 <= j <= M+1) : a(i,j) = 1;
+        output R[3] ((i,j) | i = 9999, M <= j-i <= M+2) : R[j-i-M] = a(i,j);
+    """)
+    assert run(system)["R"].tolist() == [10001] * 3

@@ -62,11 +62,19 @@ def test_loops_order_the_iterations_without_a_topological_sort(monkeypatch, name
     assert not sweeps
 
 
+@pytest.mark.parametrize("size", [48, 64, 100])
+def test_rows_solved_in_turn_keep_their_lines_at_size(monkeypatch, size):
+    sweeps = spy(monkeypatch, stages, "sweep")
+    analyse(load("gauss_seidel", N=size, K=4))
+    assert not sweeps
+
+
 @pytest.mark.parametrize(
     ("domain", "equations", "waves"),
     [
         ("(i) | 0 <= i < 900", "x(i | i < 50) = i; x(i | i >= 50) = x(i-50) - x(i-34);", 25),
-        ("(i) | 1 <= i < 512", "x(i | i >= 256) = i; x(i | i < 256) = x(2*i) + x(2*i+1);", 8),
+        ("(i) | 1 <= i < 16384", "x(i | i >= 8192) = i; x(i | i < 8192) = x(2*i) + x(2*i+1);", 13),
+        ("(i) | 0 <= i < 4000", "a(i | i < 500) = i; a(i | i >= 500) = b(i-500) / 2; b(i) = a(i) + 1;", 15),
         (  # the wavefront has τ = (4,1)
             "(t,i) | 0 <= t < 50, 0 <= i < 80",
             "u(t,i | t = 0) = i; u(t,i | t > 0, i = 0) = t; u(t,i | t > 0, i > 76) = 1;"
@@ -153,3 +161,25 @@ def test_what_is_not_finite_is_a_value_in_narrow_waves_too(body, width):
     assert_like_the_interpreter(system)
     with pytest.raises(RunError, match="it began in u"):
         run(parse(f"{system} output U[1] ((t,i) | t = 6, 0 <= i < 1) : U[0] = u(t,i);"))
+
+
+@pytest.mark.parametrize("numbers", ["float64", "float32", "float16"])
+@pytest.mark.parametrize("pick", ["min", "max"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "{0}(0 * (i - 20), u(t,i-1))",
+        "{0}({0}(u(t,i-1), 0 * (20 - i)), 0 * (i - 9))",
+        "{0}(0 * (t - 3), {0}(u(t,i-1), 0 * (i - 9)))",
+        "{0}(-u(t-1,39), u(t,i-1))",
+        "{0}(-u(t-1,i+1), u(t-1,i-1))",
+    ],
+)
+def test_the_second_operand_wins_a_tie_between_zeros(body, pick, numbers):
+    text = str(stencil(body.format(pick))).replace("1 + i / 7", "0 * (t - i)")
+    system = parse(f"{text} output U[40] ((t,i) | t = 6, 0 <= i < 40) : U[i] = u(t,i);")
+    values, _ = Interpreter(system).run({}, np.dtype(numbers).type)
+    expected = np.array([values["u", (6, i)] for i in range(40)], numbers)
+    assert not expected.any()
+    for outputs in run(system, numbers=numbers), evict(system, numbers=numbers).outputs:
+        assert outputs["U"].tobytes() == expected.tobytes()

@@ -1,5 +1,6 @@
 """Moves every control of the common explorer and the array explorer, which nbval cannot do."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -190,3 +191,9 @@ def test_a_slow_explorer_stops_looking_ahead(monkeypatch):
 @pytest.mark.parametrize("direction", [np.array([1, 0, 0]), tuple(np.array([1, 0, 0]))])
 def test_a_direction_of_numpy_integers_gets_its_sliders(direction):
     assert explore_array("matmul", None, direction).state == explore_array("matmul", None, (1, 0, 0)).state
+
+
+def test_a_systems_own_tau_widens_the_sliders():
+    steep = replace(load("axpy"), tau=(1, 9))
+    explorer = explore({"gentle": "axpy", "steep": steep})
+    assert move(explorer, system="steep").figures["latency"] == str(analyse(steep, (1, 9)).latency)
