@@ -71,10 +71,8 @@ class Memory:
             formula = self.formula(node, block)
             return lambda turns: turns.deal(formula(turns.positions))
         if isinstance(node, Apply):
-            numbers, operands = (
-                self.arithmetic.numbers,
-                [self._stream(x, block, inner) for x in node.operands],
-            )
+            numbers = self.arithmetic.numbers
+            operands = [self._stream(operand, block, inner) for operand in node.operands]
             return lambda turns: map(
                 (numbers.on_scalars if turns.single else numbers.on_arrays)[node.operator],
                 *(operand(turns) for operand in operands),
