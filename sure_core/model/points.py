@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from operator import mul
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -13,11 +12,11 @@ from numpy.typing import NDArray
 from sure_core.errors import LimitError
 from sure_core.model.affine import Row
 from sure_core.model.limits import MAX_INTEGER
+from sure_core.model.vectors import Point, dot, units
 
 __all__ = ["CHUNK", "Integers", "Loops", "Point", "Points", "apply_rows", "chunks", "ragged_range"]
 
 Integers = NDArray[np.signedinteger[Any]]
-Point = tuple[int, ...]
 
 CHUNK = 2**15  # temporaries of this length stay in the cache, and never cost a page fault
 _FEW = 512  # up to this many points or runs, the number of array calls matters more than their length
@@ -45,7 +44,7 @@ def _check_reach(row: Row, columns: Integers, farthest: int) -> None:
     """Refuse a form that could overflow at these points. The first test is a quick bound on the second."""
     if sum(map(abs, row[0])) * farthest + abs(row[1]) > MAX_INTEGER:
         reach = abs(columns).max(axis=1, initial=1).tolist()
-        if sum(map(mul, map(abs, row[0]), reach)) + abs(row[1]) > MAX_INTEGER:
+        if dot(map(abs, row[0]), reach) + abs(row[1]) > MAX_INTEGER:
             raise LimitError("a coordinate or a step passes the limit of 2^61", repair="Use smaller numbers.")
 
 
@@ -110,7 +109,7 @@ class Points:
     def extremes(self, row: Row) -> tuple[int, int]:
         """The least and the greatest value of a form. The set must not be empty."""
         if sum(map(bool, row[0])) <= 1:
-            low, high = sum(map(mul, row[0], self.box[0])), sum(map(mul, row[0], self.box[1]))
+            low, high = dot(row[0], self.box[0]), dot(row[0], self.box[1])
             return min(low, high) + row[1], max(low, high) + row[1]
         _check_reach(row, self.ends, self._farthest)
         values = _apply(row, self.ends)
@@ -131,7 +130,7 @@ class Points:
         _check_reach(row, self.ends, self._farthest)
         if self._count <= _FEW:
             return cast(Integers, _apply(row, self._listed[:, part or slice(None)]))
-        first, lengths, step = self.first, self.lengths, sum(map(mul, row[0], self.step))
+        first, lengths, step = self.first, self.lengths, dot(row[0], self.step)
         if part and part.stop - part.start < self._count:
             head, tail = self._stops.searchsorted([part.start, part.stop - 1], "right").tolist()
             starts, lengths = _apply(row, first[:, head : tail + 1]), lengths[head : tail + 1].copy()
@@ -144,7 +143,7 @@ class Points:
 
     def coordinate(self, axis: int, part: slice | None = None) -> Integers:
         """One coordinate of every point, or of a chunk of them."""
-        return self.apply((tuple(int(a == axis) for a in range(len(self.step))), 0), part)
+        return self.apply((units(len(self.step))[axis], 0), part)
 
     def coordinates(self) -> Integers:
         """Every point, as [points, rank]."""

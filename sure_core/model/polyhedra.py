@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from operator import mul
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from sure_core.model.affine import Affine, Domain, Row
 from sure_core.model.limits import check_size
 from sure_core.model.points import Integers, Loops, Point, Points, apply_rows, ragged_range
 from sure_core.model.system import System, once_per_system
+from sure_core.model.vectors import dot, units
 
 __all__ = ["LoopNest", "domain_points", "inequalities", "tightest"]
 
@@ -66,15 +66,14 @@ def _loop_bounds(
 
 def _counted(rows: Iterable[Row], steps: Sequence[Point]) -> list[Row]:
     """Forms over the indices, rewritten over the counters of loops that take these steps."""
-    return [(tuple(sum(map(mul, slopes, step)) for step in steps), offset) for slopes, offset in rows]
+    return [(tuple(dot(slopes, step) for step in steps), offset) for slopes, offset in rows]
 
 
 @once_per_system
 def _loops(system: System) -> Loops:
     """Loops from shortest to longest, so that runs are few and long. A thin band gets one across it."""
     rows, axes = tightest(inequalities(system, system.domain)), range(system.rank)
-    counters = [tuple(int(a == axis) for a in axes) for axis in axes]
-    steps = counters.copy()
+    counters, steps = units(system.rank), units(system.rank)
 
     def extent(axis: int) -> int:
         order = [axis, *(other for other in axes if other != axis)]

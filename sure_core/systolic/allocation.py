@@ -12,7 +12,7 @@ import numpy as np
 from sure_core.errors import SpecError
 from sure_core.model import Integers, Point, System, unfold
 from sure_core.model.printing import vector_text
-from sure_core.timing.search.simplex import dot, primitive
+from sure_core.model.vectors import dot, primitive, units
 
 __all__ = ["Allocation", "AllocationLike", "as_allocation", "null_space", "number_cells"]
 
@@ -38,7 +38,7 @@ class Allocation:
 
 def null_space(rows: Iterable[Point], rank: int) -> list[Point]:
     """A basis of the integer vectors that every row sends to zero, by Euclid's algorithm."""
-    basis = [tuple(int(a == axis) for a in range(rank)) for axis in range(rank)]
+    basis = units(rank)
     for row in rows:
         while True:
             images = [dot(row, vector) for vector in basis]
@@ -76,7 +76,7 @@ def as_allocation(system: System, given: AllocationLike) -> Allocation:
     shared = null_space(matrix, system.rank)
     if len(shared) > 1:  # an axis on which the domain is one point thick adds nothing to a cell's share
         low, high = unfold(system).domain.box
-        axes = null_space([], system.rank)
+        axes = units(system.rank)
         shared = null_space(
             [*matrix, *(axes[a] for a in range(system.rank) if low[a] == high[a])], system.rank
         )

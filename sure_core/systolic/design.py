@@ -13,11 +13,11 @@ from sure_core.errors import LimitError, RefusedError, SpecError, nearest
 from sure_core.model import Integers, System, Table, dependency_graph, unfold
 from sure_core.model.display import Tabular
 from sure_core.model.printing import vector_text
+from sure_core.model.vectors import dot
 from sure_core.systolic.allocation import Allocation, AllocationLike, as_allocation, number_cells
 from sure_core.systolic.ports import Port, find_ports
 from sure_core.systolic.routing import Link, Routing
 from sure_core.timing import Free, Linear, Report, ScheduleLike, analyse
-from sure_core.timing.search.simplex import dot
 
 if TYPE_CHECKING:
     from sure_core.systolic.simulation import Simulation

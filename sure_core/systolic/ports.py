@@ -8,8 +8,8 @@ import numpy as np
 
 from sure_core.model import Expression, Integers, Point, System, TensorRead, unfold
 from sure_core.model.printing import expression_text
+from sure_core.model.vectors import dot
 from sure_core.timing import Report
-from sure_core.timing.search.simplex import dot
 
 __all__ = ["Port", "find_ports"]
 

@@ -12,11 +12,11 @@ from sure_core.errors import LimitError, RefusedError, SpecError
 from sure_core.model import System, Table, unfold
 from sure_core.model.display import Tabular
 from sure_core.model.limits import MAX_VALUES
+from sure_core.model.vectors import dot
 from sure_core.systolic.allocation import null_space
 from sure_core.systolic.design import Design, map_report, require_uniform
 from sure_core.timing import analyse
 from sure_core.timing.search import legal_cone, search_linear
-from sure_core.timing.search.simplex import dot
 
 __all__ = ["DesignSpace", "design_space"]
 

@@ -12,13 +12,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
-from operator import itemgetter, mul
+from operator import itemgetter
 from typing import Any
 
 from sure_core.errors import LimitError
 from sure_core.model import Block, Equation, Row, System, unfold
 from sure_core.model.affine import weighted_sum
 from sure_core.model.graph import components
+from sure_core.model.vectors import dot, units
 from sure_core.timing.waves import LEAST_BATCH, Numbering
 
 __all__ = ["nested_order"]
@@ -101,7 +102,7 @@ def _pace(system: System, rows: Rows) -> int:
 
     def wave(value: int) -> int:
         piece: Block[Any] = lattice.block_of(value)
-        return sum(map(mul, rows[piece][0], piece.points[value - piece.start])) + rows[piece][1]
+        return dot(rows[piece][0], piece.points[value - piece.start]) + rows[piece][1]
 
     value, spans = block.start + len(block) * 5 // 11, list[int]()  # well inside the block
     while len(spans) < _SAMPLED:
@@ -115,10 +116,6 @@ def _pace(system: System, rows: Rows) -> int:
     return sorted(spans)[len(spans) * 9 // 10]
 
 
-def _along(axis: int, sign: int, rank: int) -> tuple[int, ...]:
-    return tuple(sign * (other == axis) for other in range(rank))
-
-
 def _reads(system: System, blocks: Sequence[Piece]) -> tuple[_Read, ...]:
     reads, inside = [], set(blocks)
     for block in blocks:
@@ -126,8 +123,8 @@ def _reads(system: System, blocks: Sequence[Piece]) -> tuple[_Read, ...]:
             if producers := [piece for piece in pieces if piece in inside]:
                 source, rank = system.bind(tap.subscripts), system.rank
                 moves = tuple(
-                    block.points.extremes(weighted_sum([(_along(axis, 1, rank), 0), row], [1, -1], rank))
-                    for axis, row in enumerate(source)
+                    block.points.extremes(weighted_sum([(unit, 0), row], [1, -1], rank))
+                    for unit, row in zip(units(rank), source, strict=True)
                 )
                 reads += [_Read(block, producer, source, moves) for producer in producers]
     return tuple(reads)
@@ -162,10 +159,8 @@ def _nest(blocks: tuple[Piece, ...], every_read: tuple[_Read, ...], rank: int, f
                 continue
             if inner := body(pieces, tuple(read for read in reads if not crossed[read])):
                 ends = [sign * corner[axis] for piece in pieces for corner in piece.points.box]
-                counter, settled = (
-                    (_along(axis, sign, rank), -min(ends)),
-                    {r: n for r, n in crossed.items() if n},
-                )
+                counter = tuple(sign * c for c in units(rank)[axis]), -min(ends)
+                settled = {read: turns for read, turns in crossed.items() if turns}
                 loops.append(_Loop(counter, max(ends) - min(ends) + 1, settled, inner))
         return min(loops, key=lambda loop: (loop.turns * loop.body.span, loop.turns), default=None)
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import chain, pairwise
-from operator import mul
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from sure_core.model.graph import arc_of, components
 from sure_core.model.points import CHUNK, apply_rows, chunks
 from sure_core.model.polyhedra import inequalities
 from sure_core.model.system import once_per_system
+from sure_core.model.vectors import dot
 from sure_core.timing.nesting import nested_order
 from sure_core.timing.sweep import sweep
 from sure_core.timing.waves import Numbering, Waves
@@ -102,9 +102,9 @@ def _bundles(
 ) -> Iterator[tuple[int, Integers]]:
     """Follow θ from each point that starts a line, as far as the first bound in its way."""
     directory = lattice.directories[tap.variable]
-    stride = sum(map(mul, directory.key[0], theta))
+    stride = dot(directory.key[0], theta)
     bounds = inequalities(system, system.domain + block.definition.domain)
-    walls = [(row, slope) for row in bounds if (slope := -sum(map(mul, row[0], theta))) > 0]
+    walls = [(row, slope) for row in bounds if (slope := -dot(row[0], theta)) > 0]
     sources = block.producers[tap]
     every_head = np.flatnonzero((sources < block.start) | (sources >= block.ids.stop))
     for heads in (every_head[part] for part in chunks(len(every_head))):

@@ -62,9 +62,8 @@ class Turns:
         return map(setitem, *self._places(cells, addresses), values)
 
     def _places(self, cells: NDArray[Any], addresses: Integers) -> tuple[Iterable[Any], Iterable[Any]]:
-        return repeat(_items(cells) if self.single else cells), self.deal(
-            addresses.astype(np.intp, copy=False)
-        )
+        memory = _items(cells) if self.single else cells
+        return repeat(memory), self.deal(addresses.astype(np.intp, copy=False))
 
 
 def _items(array: NDArray[Any]) -> Any:

@@ -13,10 +13,10 @@ from sure_core.catalog import load
 from sure_core.errors import SpecError
 from sure_core.model import Arc, System, unfold
 from sure_core.model.printing import vector_text
+from sure_core.model.vectors import primitive
 from sure_core.timing import Report, analyse
 from sure_core.timing.search import Cone, legal_cone, search_linear
 from sure_core.timing.search.corners import outline
-from sure_core.timing.search.simplex import primitive
 from sure_core.views.explorer import Explorer, View, choice, slider, switch
 from sure_core.views.lattice import minus_signs
 from sure_core.views.scene import Axis, Dots, Labels, Layer, Lines, Polygons, Scene

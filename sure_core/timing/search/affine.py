@@ -13,10 +13,11 @@ import numpy as np
 
 from sure_core.errors import RefusedError
 from sure_core.model import Affine, Point, System, unfold
+from sure_core.model.vectors import dot, minus
 from sure_core.timing.schedules import PerEquation
 from sure_core.timing.search.corners import Outline, outline
 from sure_core.timing.search.result import Condition, Search, found, impossible
-from sure_core.timing.search.simplex import contradiction, dot, minus
+from sure_core.timing.search.simplex import contradiction
 
 __all__ = ["search_affine"]
 

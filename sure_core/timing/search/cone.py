@@ -11,10 +11,11 @@ from typing import Any
 from sure_core.model import Affine, Arc, InputFace, Point, System, Table, unfold
 from sure_core.model.display import Tabular
 from sure_core.model.printing import face_name, vector_text
+from sure_core.model.vectors import dot, minus, primitive
 from sure_core.timing.schedules import Linear
 from sure_core.timing.search.corners import outline
 from sure_core.timing.search.result import Condition, Proof
-from sure_core.timing.search.simplex import Simplex, contradiction, dot, minus, primitive, signed
+from sure_core.timing.search.simplex import Simplex, contradiction, signed
 
 __all__ = ["Cone", "legal_cone"]
 

@@ -19,7 +19,7 @@ from sure_core.model.points import apply_rows
 from sure_core.model.polyhedra import domain_points, inequalities
 from sure_core.model.printing import value_text
 from sure_core.model.system import once_per_system
-from sure_core.timing.search.simplex import dot, minus, primitive
+from sure_core.model.vectors import dot, minus, primitive, units
 
 __all__ = ["Outline", "Read", "outline"]
 
@@ -99,7 +99,7 @@ def _corners(points: Points, rows: Sequence[Row]) -> tuple[Point, ...]:
     if not len(points):
         return ()
     left, rank = points.ends, len(points.step)
-    directions = [tuple(int(a == axis) for a in range(rank)) for axis in range(rank)]
+    directions = units(rank)
     tried: set[Point] = set()
     before = None
     while True:

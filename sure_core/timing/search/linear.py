@@ -10,11 +10,12 @@ from itertools import count
 
 from sure_core.model import Arc, Point, System
 from sure_core.model.printing import vector_text
+from sure_core.model.vectors import dot, minus, primitive, units
 from sure_core.timing.schedules import Linear
 from sure_core.timing.search.cone import legal_cone
 from sure_core.timing.search.corners import outline
 from sure_core.timing.search.result import Proof, Search, found, impossible
-from sure_core.timing.search.simplex import Simplex, dot, minus, primitive, signed
+from sure_core.timing.search.simplex import Simplex, signed
 
 __all__ = ["search_linear"]
 
@@ -77,7 +78,7 @@ def _shortest(vectors: Sequence[Point], corners: Sequence[Point], rank: int) -> 
         else:
             # Split on the axis along which the domain is longest: it matters most to the latency.
             axis = max((a for a in range(rank) if tau[a].denominator > 1), key=reach.__getitem__)
-            unit, below = [int(a == axis) for a in range(rank)], math.floor(tau[axis])
+            unit, below = units(rank)[axis], math.floor(tau[axis])
             branch(node, row(minus(zero, unit), below))
             branch(node, row(unit, -below - 1))
     return min(legal, key=cost), math.ceil(pending[0][0][0])

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from fractions import Fraction
 from functools import cmp_to_key
@@ -12,25 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sure_core.model import Point
+from sure_core.model.vectors import primitive
 
-__all__ = ["Simplex", "contradiction", "dot", "minus", "primitive", "signed"]
-
-
-def dot(left: Iterable[int], right: Iterable[int]) -> int:
-    """The inner product."""
-    return sum(a * b for a, b in zip(left, right, strict=True))
-
-
-def minus(left: Iterable[int], right: Iterable[int]) -> Point:
-    """The difference."""
-    return tuple(a - b for a, b in zip(left, right, strict=True))
-
-
-def primitive(vector: Sequence[int]) -> Point:
-    """The shortest integer vector in the same direction."""
-    divisor = math.gcd(*vector) or 1
-    return tuple(component // divisor for component in vector)
+__all__ = ["Simplex", "contradiction", "signed"]
 
 
 def signed(vector: Sequence[int]) -> list[int]:
