@@ -8,8 +8,9 @@ from jupyter_client.manager import start_new_kernel
 from benchmarks.measure import Row
 from sure_core.catalog import source
 
+_FIRST = "%load_ext sure_core\nfrom sure_core import analyse, load, run\nanalyse(load('axpy'), (1, 1))"
 _CELLS = {
-    "the first cell: import, load and analyse": "from sure_core import *\nanalyse(load('axpy'), (1, 1))",
+    "the first cell: import, load and analyse": _FIRST,
     "%%sure, on matmul": f"%%sure product\n{source('matmul')}",
     "analyse: matmul, N = 100": "analyse(load('matmul', N=100))",
     "run: matmul, N = 100": "run(load('matmul', N=100))",
@@ -27,10 +28,9 @@ def rows() -> Iterator[Row]:
     try:
         for case, code in _CELLS.items():
             start = time.perf_counter()
-            for cell in ["%load_ext sure_core"] * code.startswith("%%") + [code]:
-                reply = client.execute_interactive(cell, output_hook=lambda _: None)["content"]
-                if reply["status"] != "ok":
-                    raise RuntimeError(f"{case}: {reply['evalue']}")
+            reply = client.execute_interactive(code, output_hook=lambda _: None)["content"]
+            if reply["status"] != "ok":
+                raise RuntimeError(f"{case}: {reply['evalue']}")
             yield case, f"{1e3 * (time.perf_counter() - start):.0f} ms", ""
     finally:
         client.stop_channels()

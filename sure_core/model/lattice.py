@@ -76,7 +76,7 @@ class Lattice:
                 self.variables[block.definition.variable] = slice(first, self.size)
         self.work = sum(map(len, self.equations))
 
-        self._sources = sources
+        self.sources = sources  # the equations and input faces of each variable
         _ = self.directories  # refuses equations that overlap, even if nothing reads them
         readers: list[Block[Equation | OutputFace]] = [*self.equations, *self.outputs]
         for reader in readers:
@@ -87,7 +87,7 @@ class Lattice:
     @cached_property
     def directories(self) -> dict[str, Directory]:
         """Each variable's way from points to ids."""
-        return {variable: self._index(blocks) for variable, blocks in self._sources.items()}
+        return {variable: self._index(blocks) for variable, blocks in self.sources.items()}
 
     def drop_directories(self) -> None:
         """Free their memory. They are made again if a point is looked up."""
@@ -119,8 +119,8 @@ class Lattice:
 
     def id_of(self, variable: str, point: Sequence[int]) -> int:
         """The id of a variable's value at a point."""
-        if variable not in self.directories:
-            raise SpecError(f"there is no variable '{variable}'", repair=nearest(variable, self.directories))
+        if variable not in self.sources:
+            raise SpecError(f"there is no variable '{variable}'", repair=nearest(variable, self.sources))
         if len(point) == len(self.domain.step):
             column = np.array(point, np.int64)[:, None]
             alone = Points(column, np.ones(1, np.int64), self.domain.loops)
@@ -169,7 +169,7 @@ class Lattice:
             repair = f"Add an input face for {tap.variable} that holds this point, or change the tap."
             raise SpecError(f"{read}, which no equation or input face covers", tap.position, repair)
         holders = [
-            b for b in self._sources[tap.variable] if (b.points.coordinates() == source).all(axis=1).any()
+            b for b in self.sources[tap.variable] if (b.points.coordinates() == source).all(axis=1).any()
         ]
         cause = f"{read}, which two input faces{_lines(holders[:2])} cover"
         raise SpecError(cause, tap.position, "Narrow one face, so that exactly one holds this point.")

@@ -105,7 +105,7 @@ class Design(Tabular):
 
     def port_table(self, *variables: str) -> Table:
         """Each port with its timetable, for some variables or for all."""
-        known = unfold(self.system).directories
+        known = unfold(self.system).sources
         for unknown in (variable for variable in variables if variable not in known):
             raise SpecError(f"there is no variable '{unknown}'", repair=nearest(unknown, known))
         rows = [

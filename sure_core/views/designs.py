@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -89,12 +90,11 @@ def explore_array(
         _, tau, allocation = next(iter(designs.values()))
     subjects = Subjects(subject, tau, sizes, schedule, flux, parameters, free=False, largest=_LARGEST)
     system = subjects.first
-    allocation = [0] * (system.rank - 1) + [1] if allocation is None else allocation
-    as_allocation(system, allocation)  # refuses one of the wrong shape
-    given: list[Any] = np.array(list(allocation), object).astype(int).tolist()
-    names = [f"d_{index}" for index in system.indices] * isinstance(given[0], int)
+    given: list[Any] = list(() if allocation is None else allocation) or [0] * (system.rank - 1) + [1]
+    as_allocation(system, given)  # refuses one of the wrong shape
+    names = [f"d_{index}" for index in system.indices] * isinstance(given[0], Integral)
     controls = dict(subjects.controls)
-    for name, component in zip(names, given, strict=False):
+    for name, component in zip(names, map(int, given), strict=False):
         controls[name] = slider(name.replace("_", ""), component, min(-2, component), max(2, component))
 
     settings: dict[str, State] = {

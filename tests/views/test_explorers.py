@@ -188,8 +188,8 @@ def test_a_slow_explorer_stops_looking_ahead(monkeypatch):
     assert [explorer.look_ahead() for _ in range(2)] == [True, False]
 
 
-@pytest.mark.parametrize("direction", [np.array([1, 0, 0]), tuple(np.array([1, 0, 0]))])
-def test_a_direction_of_numpy_integers_gets_its_sliders(direction):
+@pytest.mark.parametrize("direction", [np.array([1, 0, 0]), tuple(np.array([1, 0, 0])), iter([1, 0, 0])])
+def test_a_direction_in_any_form_gets_its_sliders(direction):
     assert explore_array("matmul", None, direction).state == explore_array("matmul", None, (1, 0, 0)).state
 
 
