@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.engine import defines, label
 from benchmarks.measure import Row, sure
 from sure_core import load
-from sure_core.model import count_values
+from sure_core.execution import count_values
 
 THIN = {"logistic", "oscillator", "iamax", "lu_neighbor"}  # no scan fits these
 VARIED = {"strip": [{"W": width} for width in (4, 16, 64)]}

@@ -50,15 +50,6 @@ _FRAME_RATE = """async (scrub) => {
     return (1000 * (drawing.dataset.frames - before)) / (performance.now() - start);
 }"""
 
-# Leaves every move to be computed from nothing, as in a drag that never pauses.
-_NO_LOOKING_AHEAD = """{
-    const post = Worker.prototype.postMessage;
-    Worker.prototype.postMessage = function (message) {
-        if (JSON.parse(message.text).type !== "look ahead") post.call(this, message);
-    };
-}"""
-_PAUSE_MS = 500
-
 
 def _build_seconds() -> float:
     with tempfile.TemporaryDirectory() as output:
@@ -78,18 +69,14 @@ def _sliders(explorer: Locator) -> list[Locator]:
     return explorer.locator(".widget-slider:visible:not(:has([disabled]))").all()
 
 
-def _repaint_ms(explorer: Locator, pause: int) -> float:
+def _repaint_ms(explorer: Locator) -> float:
     """The median time for a move to a nearby notch, on the slowest slider. No notch is timed twice."""
     medians = []
     for slider in _sliders(explorer):
         low, now, high = slider_range(slider)
         step = slider.locator(".noUi-target").evaluate("track => track.noUiSlider.options.step")
         nearby = [now + n * step for n in (1, -1, 2, -2, 3, -3, -4, -5) if low <= now + n * step <= high]
-        times = []
-        for value in nearby[:5]:
-            explorer.page.wait_for_timeout(pause)
-            times.append(slider.evaluate(_MOVE, [value]))
-        medians.append(statistics.median(times))
+        medians.append(statistics.median(slider.evaluate(_MOVE, [value]) for value in nearby[:5]))
         slider.evaluate(_MOVE, [now])
     return max(medians)
 
@@ -98,14 +85,14 @@ def _size_sliders(explorer: Locator) -> list[Locator]:
     return [s for s in _sliders(explorer) if re.search("sure-control-[A-Z]", s.get_attribute("class") or "")]
 
 
-def _time_moves(explorer: Locator, name: str, pause: int) -> Iterator[Row]:
-    name += ": slider to repaint, " + ("after a pause" if pause else "unprepared")
-    yield f"{name}, default size", f"{_repaint_ms(explorer, pause):.0f} ms", "50 ms"
+def _time_moves(explorer: Locator, name: str) -> Iterator[Row]:
+    name += ": slider to repaint"
+    yield f"{name}, default size", f"{_repaint_ms(explorer):.0f} ms", "50 ms"
     if sizes := _size_sliders(explorer):
         for slider in sizes:
             set_slider(slider, slider_range(slider)[2])
         settle(explorer)
-        yield f"{name}, largest size", f"{_repaint_ms(explorer, pause):.0f} ms", "150 ms"
+        yield f"{name}, largest size", f"{_repaint_ms(explorer):.0f} ms", "150 ms"
 
 
 def _with_sliders(visit: Visit, page: str) -> Iterator[tuple[Locator, str]]:
@@ -144,10 +131,5 @@ def rows() -> Iterator[Row]:
                 seconds = visit.page.evaluate("performance.getEntriesByName('live')[0].startTime / 1000")
                 yield f"{name}: cold load to live", f"{seconds:.1f} s, {size}", "6 s, 16 MB"
                 for explorer, label in _with_sliders(visit, name):
-                    yield from _time_moves(explorer, label, _PAUSE_MS)
+                    yield from _time_moves(explorer, label)
                     yield from _time_motion(explorer, label)
-            with chromium() as browser, Visit(browser, server.url) as visit:
-                visit.page.add_init_script(_NO_LOOKING_AHEAD)
-                visit.open(f"{page}.html")
-                for explorer, label in _with_sliders(visit, name):
-                    yield from _time_moves(explorer, label, 0)

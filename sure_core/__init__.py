@@ -15,12 +15,13 @@ from sure_core.lazy import lazy_exports
 
 _EXPORTS = {
     "errors": ["SureError", "SpecError", "LimitError", "RefusedError", "RunError"],
-    "model": ["System", "Affine", "Table", "dependency_graph", "unfold"],
+    "polyhedra": ["Affine"],
+    "model": ["System", "Table", "dependency_graph"],
     "language": ["parse"],
-    "timing": ["analyse", "Free", "Linear", "PerEquation"],
-    "timing.search": ["legal_cone", "search_linear", "search_affine"],
-    "timing.formulas": ["closed_forms"],
-    "execution": ["run", "evaluate", "evict"],
+    "execution": ["run", "evaluate", "unfold"],
+    "timing": ["analyse", "evict", "Free", "Linear", "PerEquation"],
+    "search": ["legal_cone", "search_linear", "search_affine"],
+    "search.formulas": ["closed_forms"],
     "systolic": ["map_to_cells", "design_space"],
     "transforms": ["pipeline", "split_reduction", "rewrite_tap", "uniformize", "check_equivalence"],
     "catalog": ["load"],

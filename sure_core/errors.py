@@ -1,11 +1,25 @@
-"""The root exception, and positions in a file."""
+"""The exceptions, positions in a file, and the stated limits."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-__all__ = ["LimitError", "Position", "RefusedError", "RunError", "SpecError", "SureError", "nearest"]
+__all__ = [
+    "MAX_FILE_BYTES",
+    "MAX_INTEGER",
+    "MAX_NESTING",
+    "MAX_RANK",
+    "MAX_VALUES",
+    "LimitError",
+    "Position",
+    "RefusedError",
+    "RunError",
+    "SpecError",
+    "SureError",
+    "check_size",
+    "nearest",
+]
 
 _EXCERPT_WIDTH = 120
 
@@ -70,3 +84,20 @@ def nearest(name: str, known: Iterable[str]) -> str:
     if close := get_close_matches(name.lower(), by_lower, n=1, cutoff=0.5):
         return f"Did you mean '{by_lower[close[0]]}'?"
     return f"Choose from: {', '.join(sorted(by_lower.values()))}." if by_lower else ""
+
+
+MAX_VALUES = 10**8
+MAX_RANK = 6
+MAX_NESTING = 200
+MAX_FILE_BYTES = 64 * 2**20
+MAX_INTEGER = 2**61  # coordinates and steps, with room to subtract two of them in int64
+
+
+def check_size(count: int, exact: bool, position: Position | None, what: str = "values") -> None:
+    """Refuse a request for too many values."""
+    if count > MAX_VALUES:
+        asked = (
+            f"{'' if exact else 'about '}{count:,}" if count < 2**53 else f"about 10^{len(str(count)) - 1}"
+        )
+        cause = f"this size asks for {asked} {what}; the limit is {MAX_VALUES:,}"
+        raise LimitError(cause, position, "Make the parameters smaller.")

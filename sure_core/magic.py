@@ -6,9 +6,9 @@ from keyword import iskeyword
 from typing import Any
 
 from sure_core.errors import SpecError
+from sure_core.execution import reject_cycles
 from sure_core.language import parse
 from sure_core.model import System
-from sure_core.timing.stages import reject_cycles
 
 __all__ = ["register_magic"]
 

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sure_core import Affine, PerEquation, RunError, SpecError, analyse, evaluate, evict, parse, unfold
-from sure_core.model import points, polyhedra
-from sure_core.model.expressions import taps
-from sure_core.timing import nesting, stages, waves
+from sure_core.execution import nesting, stages, waves
+from sure_core.model import taps
+from sure_core.polyhedra import loops, points
 from tests.interpreter import Interpreter
 from tests.random_systems import systems
 
@@ -26,7 +26,7 @@ def small_chunks():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(points, "CHUNK", 37)
         patch.setattr(points, "_FEW", 4)
-        patch.setattr(polyhedra, "_THIN", 0.5)
+        patch.setattr(loops, "_THIN", 0.5)
         patch.setattr(stages, "CHUNK", 37)
         patch.setattr(stages, "_LEAST_WIDTH", 8)
         patch.setattr(waves, "LEAST_BATCH", 3)

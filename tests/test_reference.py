@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from sure_core import errors as limits
 from sure_core import parse
 from sure_core.cli import command
-from sure_core.model import limits
 from sure_core.model.expressions import FUNCTIONS
 
 FOLDER = Path(__file__).resolve().parents[1] / "book/reference"

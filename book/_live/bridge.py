@@ -115,11 +115,7 @@ class Bridge:
         self._request, self._failures.error = request["id"], None
         done: Message = {"type": "done"}
         try:
-            if request["type"] == "look ahead":
-                explorer = self.explorers[request["explorer"]]
-                done["more"] = hasattr(explorer, "look_ahead") and explorer.look_ahead()
-            else:
-                self._carry_out(request, buffers)
+            self._carry_out(request, buffers)
         except Exception as raised:
             self._failures.error = raised
         done["states"] = self.states()

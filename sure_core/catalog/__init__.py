@@ -11,8 +11,9 @@ import numpy as np
 from sure_core.catalog import basic, filters, meshes, stationary, tiles
 from sure_core.catalog.kernel import Kernel
 from sure_core.errors import SpecError, nearest
+from sure_core.execution import count_values
 from sure_core.language import parse, parse_file
-from sure_core.model import Data, System, count_values
+from sure_core.model import Data, System
 
 __all__ = ["KERNELS", "Kernel", "load", "source"]
 

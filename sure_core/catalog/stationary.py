@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sure_core.catalog.kernel import Kernel, Tensors, counting
-from sure_core.model import Affine
+from sure_core.polyhedra import Affine
 from sure_core.timing import PerEquation
 
 __all__ = ["KERNELS"]

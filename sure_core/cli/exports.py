@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from sure_core.cli.rows import format_rows
-from sure_core.model import Integers, System, dependency_graph, unfold
+from sure_core.execution import unfold
+from sure_core.model import System, dependency_graph
 from sure_core.model.printing import head_text
+from sure_core.polyhedra import Integers
 from sure_core.timing import Linear, PerEquation, Report
 
 __all__ = ["graph_json", "open_object", "schedule_fields", "schedule_json"]

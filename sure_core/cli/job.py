@@ -12,9 +12,9 @@ from sure_core.cli.exports import graph_json, schedule_json
 from sure_core.cli.files import Writer, check_targets, read_tensor, save_tensors, write_all
 from sure_core.cli.progress import Progress
 from sure_core.errors import RefusedError, RunError, SpecError, SureError
-from sure_core.execution import Outputs, Values, prepare, random_tensors, run_evicting
-from sure_core.model import System, unfold
-from sure_core.timing import Report, analyse
+from sure_core.execution import Outputs, Values, prepare, random_tensors, unfold
+from sure_core.model import System
+from sure_core.timing import Report, analyse, run_evicting
 
 if TYPE_CHECKING:
     from sure_core.systolic import Simulation
@@ -110,7 +110,7 @@ def _uniformize(job: Job) -> None:
 def _schedule(job: Job) -> None:
     options, system = job.options, job.system
     if options.search:
-        from sure_core.timing.search import search_affine, search_linear
+        from sure_core.search import search_affine, search_linear
 
         linear = options.search == "linear"
         search = search_linear(system, flux=options.flux) if linear else search_affine(system)

@@ -1,18 +1,11 @@
-"""What values are: by the fast route, or step by step with eviction."""
+"""A system at one size: its points, an order in which they can fire, and their values."""
 
 from sure_core.execution.evaluator import Values, evaluate, prepare, run
-from sure_core.execution.eviction import Eviction, evict, run_evicting
-from sure_core.execution.outputs import Outputs
-from sure_core.execution.tensors import random_tensors
+from sure_core.execution.lattice import Block, Lattice, count_values, unfold
+from sure_core.execution.stages import reject_cycles
+from sure_core.execution.tensors import Outputs, random_tensors
 
 __all__ = [
-    "Eviction",
-    "Outputs",
-    "Values",
-    "evaluate",
-    "evict",
-    "prepare",
-    "random_tensors",
-    "run",
-    "run_evicting",
-]
+    "Block", "Lattice", "Outputs", "Values", "count_values", "evaluate", "prepare", "random_tensors",
+    "reject_cycles", "run", "unfold",
+]  # fmt: skip

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from sure_core.errors import SpecError
-from sure_core.execution.numbers import Array, Numbers
-from sure_core.model import Apply, Block, Expression, Integers, Name, Number, System, Tap, TensorRead, unfold
-from sure_core.model.affine import weighted_sum
+from sure_core.execution.dtypes import Array, DType
+from sure_core.execution.lattice import Block, unfold
+from sure_core.model import Apply, Expression, Name, Number, System, Tap, TensorRead, vector_text
 from sure_core.model.expressions import exact
-from sure_core.model.points import chunks
-from sure_core.model.printing import vector_text
+from sure_core.polyhedra import Integers, chunks
+from sure_core.polyhedra.affine import weighted_sum
 
 __all__ = ["Arithmetic", "Formula", "element_offsets"]
 
@@ -28,7 +28,7 @@ class Arithmetic:
     Call its formulas under `np.errstate(all="ignore")`: an overflow is a value, not a warning.
     """
 
-    def __init__(self, system: System, tensors: Mapping[str, Array], numbers: Numbers) -> None:
+    def __init__(self, system: System, tensors: Mapping[str, Array], numbers: DType) -> None:
         self.system, self.tensors, self.numbers = system, tensors, numbers
 
     def formula(

@@ -9,13 +9,13 @@ from typing import Any, cast
 import numpy as np
 
 from sure_core.execution.arithmetic import Arithmetic, Formula
+from sure_core.execution.dtypes import Array
 from sure_core.execution.folds import as_fold
-from sure_core.execution.numbers import Array
-from sure_core.model import Apply, Block, Equation, Expression, Integers, Tap, unfold
-from sure_core.model.expressions import taps
-from sure_core.model.points import chunks
-from sure_core.timing.stages import Chains
-from sure_core.timing.waves import Batch, Turns, Waves
+from sure_core.execution.lattice import Block, unfold
+from sure_core.execution.stages import Chains
+from sure_core.execution.waves import Batch, Turns, Waves
+from sure_core.model import Apply, Equation, Expression, Tap, taps
+from sure_core.polyhedra import Integers, chunks
 
 __all__ = ["Memory"]
 

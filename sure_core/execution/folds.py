@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from sure_core.execution.numbers import Array, Numbers
-from sure_core.model import Apply, Expression, Tap
-from sure_core.model.expressions import taps
-from sure_core.timing.stages import accumulate
+from sure_core.execution.dtypes import Array, DType
+from sure_core.execution.stages import accumulate
+from sure_core.model import Apply, Expression, Tap, taps
 
 __all__ = ["Fold", "as_fold"]
 
@@ -27,7 +26,7 @@ class Fold:
     terms: tuple[Expression, ...]
     leading: tuple[bool, ...]
 
-    def scan(self, numbers: Numbers, before: Array, *terms: Array) -> Any:
+    def scan(self, numbers: DType, before: Array, *terms: Array) -> Any:
         """From the first row of `before`, take each row's terms in the order written, as a loop would."""
         if not terms:
             return before[0]

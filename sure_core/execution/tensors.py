@@ -1,22 +1,26 @@
-"""The input tensors of a run: given by the caller, else by the file."""
+"""The tensors of a run: its inputs, from the caller or the file, and its outputs."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from sure_core.errors import Position, SpecError, nearest
-from sure_core.execution.numbers import Array, Numbers
-from sure_core.model import System, Tensor, unfold
+from sure_core.execution.arithmetic import Arithmetic, Formula, element_offsets
+from sure_core.execution.dtypes import Array, DType
+from sure_core.execution.lattice import Block, unfold
+from sure_core.model import OutputFace, System, Tap, Tensor, vector_text
+from sure_core.polyhedra import Integers
 
-__all__ = ["bind_tensors", "random_tensors"]
+__all__ = ["Outputs", "bind_tensors", "collect_outputs", "element_text", "random_tensors"]
 
 
-def bind_tensors(system: System, given: Mapping[str, Any], numbers: Numbers) -> dict[str, Array]:
+def bind_tensors(system: System, given: Mapping[str, Any], numbers: DType) -> dict[str, Array]:
     """Every input tensor in its declared shape. In a symbolic run, those not given become symbols."""
     declared = system.input_tensors
     for name in given:
@@ -50,7 +54,7 @@ def _how_to_supply(name: str) -> str:
     )
 
 
-def _as_array(name: str, value: Any, numbers: Numbers) -> Array:
+def _as_array(name: str, value: Any, numbers: DType) -> Array:
     try:
         array = np.asarray(value)
     except ValueError:
@@ -66,7 +70,7 @@ def _as_array(name: str, value: Any, numbers: Numbers) -> Array:
     raise SpecError(f"{name} must hold real numbers, not {array.dtype}", repair="Convert it to floats first.")
 
 
-def _fit(system: System, tensor: Tensor, values: Array, numbers: Numbers, position: Position | None) -> Array:
+def _fit(system: System, tensor: Tensor, values: Array, numbers: DType, position: Position | None) -> Array:
     """One number fills the tensor, and a flat list is read row by row. Any other shape must match."""
     shape = system.shape(tensor)
     if values.ndim and values.size != math.prod(shape):
@@ -93,3 +97,79 @@ def _symbols(system: System, tensor: Tensor) -> Array:
     separator = "," * (max(shape, default=0) > 10)
     names = [stem if lone else f"{stem}_{separator.join(map(str, at))}" for at in np.ndindex(shape)]
     return np.array([Symbol(name) for name in names], object).reshape(shape)
+
+
+class Outputs(dict[str, Array]):
+    """Each output tensor by name. An element that no face writes is NaN, and false in `written[name]`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.written: dict[str, Array] = {}
+
+    def __missing__(self, name: str) -> Array:
+        raise _UnknownOutputError(f"there is no output '{name}'", repair=nearest(str(name), self))
+
+    def _repr_latex_(self) -> str | None:
+        """Exact and symbolic results are typeset; floats print as NumPy prints them."""
+        if not self or not all(a.dtype.hasobject and a.ndim <= 2 and 0 < a.size <= 64 for a in self.values()):
+            return None
+        from sympy import Matrix, Symbol, latex
+
+        return (
+            "$" + r",\qquad ".join(f"{latex(Symbol(n))} = {latex(Matrix(a))}" for n, a in self.items()) + "$"
+        )
+
+
+class _UnknownOutputError(SpecError, KeyError):
+    pass
+
+
+def element_text(name: str, shape: tuple[int, ...], offset: int) -> str:
+    """`R[1][2]`, from a row-major offset."""
+    return name + "".join(f"[{subscript}]" for subscript in np.unravel_index(offset, shape))
+
+
+def collect_outputs(arithmetic: Arithmetic, fetch: Callable[[Integers], Array]) -> Outputs:
+    """Write every output face, where `fetch` gives the values with some ids."""
+    system, outputs = arithmetic.system, Outputs()
+
+    def read(block: Block[OutputFace], tap: Tap) -> Formula:
+        return fetch(block.producers[tap]).__getitem__
+
+    for name, tensor in system.output_tensors.items():
+        shape = system.shape(tensor)
+        blocks = [block for block in unfold(system).outputs if block.definition.tensor.name == name]
+        offsets = np.concatenate([element_offsets(system, b.definition.element, shape, b) for b in blocks])
+        values, filled = np.empty(len(offsets), arithmetic.numbers.dtype), 0
+        for block in filter(len, blocks):
+            formula = arithmetic.formula(block.definition.body, block, partial(read, block))
+            values[filled : (filled := filled + len(block))] = formula(slice(None))
+        array, written = np.full(shape, np.nan, values.dtype), np.zeros(shape, bool)
+        array.reshape(-1)[offsets], written.reshape(-1)[offsets] = values, True
+        if np.count_nonzero(written) < len(offsets):
+            _reject_conflicts(name, blocks, offsets, values, array)
+        outputs[name], outputs.written[name] = array, written
+    return outputs
+
+
+def _reject_conflicts(
+    name: str, blocks: list[Block[OutputFace]], offsets: Integers, values: Array, array: Array
+) -> None:
+    kept = array.take(offsets)
+    differs = (kept != values) & ((kept == kept) | (values == values))  # two NaNs agree
+    if not differs.any():
+        return
+    lost = int(differs.argmax())
+    won = int(np.flatnonzero((offsets == offsets[lost]) & ~differs)[0])
+    writes = []
+    for write in sorted([lost, won]):
+        position = write
+        for block in blocks:
+            if position < len(block):
+                break
+            position -= len(block)
+        writes.append(f"{values[write]} at {vector_text(block.points[position])}")
+    element = element_text(name, array.shape, offsets[lost])
+    cause = f"{element} is written with different values: {' and '.join(writes)}"
+    repair = "Narrow the face to one point for each element, or add a subscript."
+    raise SpecError(cause, block.definition.element.position, repair)

@@ -5,11 +5,10 @@ from __future__ import annotations
 from os import PathLike
 from pathlib import Path
 
-from sure_core.errors import SpecError
+from sure_core.errors import MAX_FILE_BYTES, SpecError
 from sure_core.language.source import Source, check_file_size, position_in
 from sure_core.language.statements import build_system
 from sure_core.model import System
-from sure_core.model.limits import MAX_FILE_BYTES
 
 __all__ = ["parse", "parse_file"]
 

@@ -7,8 +7,8 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from sure_core.errors import MAX_RANK
 from sure_core.language.source import NUMBER, Source, quoted
-from sure_core.model.limits import MAX_RANK
 
 __all__ = ["read_numbers"]
 

@@ -9,23 +9,12 @@ from typing import Any
 
 from lark import Token
 
-from sure_core.errors import SpecError, nearest
+from sure_core.errors import MAX_INTEGER, MAX_NESTING, SpecError, nearest
 from sure_core.language.source import NUMBER, Source, quoted
 from sure_core.language.syntax import Node, too_deep
-from sure_core.model import (
-    Affine,
-    Apply,
-    Constraint,
-    Domain,
-    Expression,
-    Name,
-    Number,
-    Tap,
-    Tensor,
-    TensorRead,
-)
+from sure_core.model import Apply, Expression, Name, Number, Tap, Tensor, TensorRead
 from sure_core.model.expressions import FUNCTIONS
-from sure_core.model.limits import MAX_INTEGER, MAX_NESTING
+from sure_core.polyhedra import Affine, Constraint, Domain
 
 __all__ = ["Scope", "counted"]
 

@@ -6,8 +6,7 @@ import re
 
 from lark import Token
 
-from sure_core.errors import LimitError, Position, SpecError
-from sure_core.model.limits import MAX_FILE_BYTES
+from sure_core.errors import MAX_FILE_BYTES, LimitError, Position, SpecError
 
 __all__ = ["NUMBER", "Source", "check_file_size", "position_in", "quoted"]
 

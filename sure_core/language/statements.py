@@ -8,14 +8,15 @@ from typing import Any
 
 from lark import Token
 
-from sure_core.errors import nearest
+from sure_core.errors import MAX_RANK, nearest
 from sure_core.language.data import read_numbers
 from sure_core.language.scope import Scope, counted
 from sure_core.language.source import Source, quoted
 from sure_core.language.syntax import FORMS, Node, read_statements
-from sure_core.model import Data, Domain, Equation, InputFace, OutputFace, Parameter, System, Tap, Tensor
-from sure_core.model.expressions import FUNCTIONS, walk
-from sure_core.model.limits import MAX_RANK
+from sure_core.model import Data, Equation, InputFace, OutputFace, System, Tap, Tensor, walk
+from sure_core.model.expressions import FUNCTIONS
+from sure_core.model.parameters import Parameter
+from sure_core.polyhedra import Domain
 
 __all__ = ["build_system"]
 

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
 
-from sure_core.errors import SpecError
+from sure_core.errors import MAX_NESTING, SpecError
 from sure_core.language.source import Source
 from sure_core.model.expressions import FUNCTIONS
-from sure_core.model.limits import MAX_NESTING
 
 __all__ = ["FORMS", "Node", "read_statements", "too_deep"]
 

@@ -1,17 +1,22 @@
-"""What a system is: its equations and faces, its dependency graph, and its points at one size."""
+"""What a system is: its equations, faces and dependences. It is symbolic, and knows no points."""
 
-from sure_core.model.affine import Affine, Constraint, Domain, Row
-from sure_core.model.display import Table
-from sure_core.model.expressions import Apply, Expression, Name, Number, Tap, TensorRead
-from sure_core.model.graph import Arc, DependencyGraph, dependency_graph
-from sure_core.model.lattice import Block, Lattice, count_values, unfold
-from sure_core.model.parameters import Parameter
-from sure_core.model.points import Integers, Point, Points
-from sure_core.model.system import Data, Equation, Face, InputFace, OutputFace, System, Tensor
+from sure_core.model.dependences import Dependence, dependence_of, dependency_graph
+from sure_core.model.display import Table, Tabular, number_text
+from sure_core.model.expressions import Apply, Expression, Name, Number, Tap, TensorRead, taps, walk
+from sure_core.model.printing import value_text, vector_text
+from sure_core.model.system import (
+    Data,
+    Equation,
+    Face,
+    InputFace,
+    OutputFace,
+    System,
+    Tensor,
+    once_per_system,
+)
 
 __all__ = [
-    "Affine", "Apply", "Arc", "Block", "Constraint", "Data", "DependencyGraph", "Domain", "Equation",
-    "Expression", "Face", "InputFace", "Integers", "Lattice", "Name", "Number", "OutputFace", "Parameter",
-    "Point", "Points", "Row", "System", "Table", "Tap", "Tensor", "TensorRead", "count_values",
-    "dependency_graph", "unfold",
+    "Apply", "Data", "Dependence", "Equation", "Expression", "Face", "InputFace", "Name", "Number",
+    "OutputFace", "System", "Table", "Tabular", "Tap", "Tensor", "TensorRead", "dependence_of",
+    "dependency_graph", "number_text", "once_per_system", "taps", "value_text", "vector_text", "walk",
 ]  # fmt: skip

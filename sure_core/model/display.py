@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from typing import Any
 
-__all__ = ["Table", "Tabular"]
+import numpy as np
+
+__all__ = ["Table", "Tabular", "number_text"]
 
 
 class Table:
@@ -48,3 +51,8 @@ class Tabular(ABC):
 
     def _repr_html_(self) -> str:
         return self.table()._repr_html_()
+
+
+def number_text(value: Any, digits: int = 4) -> str:
+    """A value, short enough for a cell."""
+    return f"{value + 0:.{digits}g}" if isinstance(value, float | np.floating) else str(value)

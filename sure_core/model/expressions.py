@@ -8,7 +8,7 @@ from fractions import Fraction
 from numbers import Rational
 
 from sure_core.errors import Position
-from sure_core.model.affine import Affine
+from sure_core.polyhedra import Affine
 
 __all__ = [
     "FUNCTIONS",

@@ -10,8 +10,8 @@ from fractions import Fraction
 from typing import Any
 
 from sure_core.errors import SpecError
-from sure_core.model.affine import Sizes
 from sure_core.model.expressions import Apply, Expression, Located, Name, Number, exact
+from sure_core.polyhedra.affine import Sizes
 
 __all__ = ["EXACT_OPERATIONS", "Parameter", "evaluate_parameters"]
 

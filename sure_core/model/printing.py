@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from sure_core.model.affine import Affine, Constraint, Domain
 from sure_core.model.expressions import Apply, Expression, Name, Number
 from sure_core.model.system import Equation, Face, InputFace, System
+from sure_core.polyhedra import Affine, Constraint, Domain
 
 __all__ = [
     "binding",

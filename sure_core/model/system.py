@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sure_core.errors import Position, SpecError, nearest
-from sure_core.model.affine import Affine, Domain, Row, Sizes
 from sure_core.model.expressions import Expression, Located, TensorRead, constant
 from sure_core.model.parameters import Parameter, evaluate_parameters
+from sure_core.polyhedra import Affine, Domain, Row
+from sure_core.polyhedra.affine import Sizes
 
 __all__ = ["Data", "Equation", "Face", "InputFace", "OutputFace", "System", "Tensor", "once_per_system"]
 

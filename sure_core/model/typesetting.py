@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from sure_core.model.affine import Domain
 from sure_core.model.expressions import Apply, Expression, Tap, TensorRead
 from sure_core.model.printing import binding, domain_text, expression_text
 from sure_core.model.system import System
+from sure_core.polyhedra import Domain
 
 __all__ = ["expression_latex", "system_latex"]
 

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from sure_core.errors import SpecError
-from sure_core.model import Integers, Point, System, unfold
-from sure_core.model.printing import vector_text
-from sure_core.model.vectors import dot, primitive, units
+from sure_core.execution import unfold
+from sure_core.model import System, vector_text
+from sure_core.polyhedra import Integers, Point, dot, primitive, units
+from sure_core.polyhedra.affine import null_space
 
-__all__ = ["Allocation", "AllocationLike", "as_allocation", "null_space", "number_cells"]
+__all__ = ["Allocation", "AllocationLike", "as_allocation", "number_cells"]
 
 AllocationLike = Iterable[int] | Iterable[Iterable[int]]
 
@@ -34,23 +35,6 @@ class Allocation:
         if self.direction:
             return f"the projection along {vector_text(self.direction)}"
         return f"the allocation {' '.join(map(vector_text, self.matrix))}"
-
-
-def null_space(rows: Iterable[Point], rank: int) -> list[Point]:
-    """A basis of the integer vectors that every row sends to zero, by Euclid's algorithm."""
-    basis = units(rank)
-    for row in rows:
-        while True:
-            images = [dot(row, vector) for vector in basis]
-            left = [n for n in reversed(range(len(basis))) if images[n]]
-            if len(left) <= 1:
-                basis = [vector for vector, image in zip(basis, images, strict=True) if not image]
-                break
-            pivot = min(left, key=lambda n: abs(images[n]))
-            for n in set(left) - {pivot}:
-                times = images[n] // images[pivot]
-                basis[n] = tuple(a - times * b for a, b in zip(basis[n], basis[pivot], strict=True))
-    return basis
 
 
 def _integers(vector: Any, system: System) -> Point:

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sure_core.errors import LimitError, RefusedError, SpecError, nearest
-from sure_core.model import Integers, System, Table, dependency_graph, unfold
-from sure_core.model.display import Tabular
-from sure_core.model.printing import vector_text
-from sure_core.model.vectors import dot
+from sure_core.execution import unfold
+from sure_core.model import System, Table, Tabular, dependency_graph, vector_text
+from sure_core.polyhedra import Integers, dot
 from sure_core.systolic.allocation import Allocation, AllocationLike, as_allocation, number_cells
 from sure_core.systolic.ports import Port, find_ports
 from sure_core.systolic.routing import Link, Routing

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sure_core.model import Expression, Integers, Point, System, TensorRead, unfold
+from sure_core.execution import unfold
+from sure_core.model import Expression, System, TensorRead
 from sure_core.model.printing import expression_text
-from sure_core.model.vectors import dot
+from sure_core.polyhedra import Integers, Point, dot
 from sure_core.timing import Report
 
 __all__ = ["Port", "find_ports"]

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sure_core.errors import RefusedError
-from sure_core.execution.eviction import share_storage
-from sure_core.model import Block, Equation, Integers, Point, Tap, unfold
-from sure_core.model.graph import arc_of
-from sure_core.model.printing import value_text, vector_text
+from sure_core.execution import Block, unfold
+from sure_core.model import Equation, Tap, dependence_of, value_text, vector_text
+from sure_core.polyhedra import Integers, Point
 from sure_core.systolic.allocation import Allocation
 from sure_core.timing import Linear, Report
+from sure_core.timing.eviction import allocate_registers
 
 __all__ = ["PORT", "Link", "Operand", "Routing"]
 
@@ -97,7 +97,7 @@ class Routing:
 
     def _route(self, block: Block[Equation], tap: Tap) -> Operand:
         system, times, ids = self._report.system, self._report.times, block.producers[tap]
-        direction = self._allocation(arc_of(system, block.definition.variable, tap).theta or ())
+        direction = self._allocation(dependence_of(system, block.definition.variable, tap).theta or ())
         links, words = np.full((2, len(block)), -1, np.int32)
         for piece in unfold(system).pieces_read[block][tap]:
             (reading,) = np.nonzero((ids >= piece.start) & (ids < piece.ids.stop))
@@ -135,7 +135,7 @@ class Routing:
         # With the cells' runs laid end to end in time, one pool of words serves each cell in turn.
         moments, rank = np.unique([arrivals, last], return_inverse=True)
         written, freed = rank.reshape(2, -1) + cells * len(moments)
-        words, count = share_storage(written, freed)  # a word is read before it is written again
+        words, count = allocate_registers(written, freed)  # a word is read before it is written again
         parts = np.split(words[entry], np.cumsum([len(at) for at in waiting[:-1]], dtype=np.intp))
         for (operand, at), part in zip(pairs, parts, strict=True):
             operand.words[at] = part

@@ -12,23 +12,18 @@ from typing import Any
 import numpy as np
 
 from sure_core.errors import LimitError
-from sure_core.execution import Outputs, Values
+from sure_core.execution import Block, Outputs, Values, unfold
 from sure_core.execution.arithmetic import Arithmetic, Formula
-from sure_core.execution.numbers import Array
-from sure_core.execution.outputs import collect_outputs
-from sure_core.model import Block, Equation, Integers, Table, Tap, unfold
-from sure_core.model.display import Tabular
+from sure_core.execution.dtypes import Array
+from sure_core.execution.tensors import collect_outputs
+from sure_core.model import Equation, Table, Tabular, Tap, number_text
+from sure_core.polyhedra import Integers
 from sure_core.systolic.design import Design
 from sure_core.systolic.routing import PORT
 
-__all__ = ["MAX_CLOCKS", "Simulation", "number_text", "simulate"]
+__all__ = ["MAX_CLOCKS", "Simulation", "simulate"]
 
 MAX_CLOCKS = 10**7
-
-
-def number_text(value: Any, digits: int = 4) -> str:
-    """A value, short enough for a cell."""
-    return f"{value + 0:.{digits}g}" if isinstance(value, float | np.floating) else str(value)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -8,15 +8,14 @@ from itertools import product
 from numbers import Integral
 from operator import le
 
-from sure_core.errors import LimitError, RefusedError, SpecError
-from sure_core.model import System, Table, unfold
-from sure_core.model.display import Tabular
-from sure_core.model.limits import MAX_VALUES
-from sure_core.model.vectors import dot
-from sure_core.systolic.allocation import null_space
+from sure_core.errors import MAX_VALUES, LimitError, RefusedError, SpecError
+from sure_core.execution import unfold
+from sure_core.model import System, Table, Tabular
+from sure_core.polyhedra import dot
+from sure_core.polyhedra.affine import null_space
+from sure_core.search import legal_cone, search_linear
 from sure_core.systolic.design import Design, map_report, require_uniform
 from sure_core.timing import analyse
-from sure_core.timing.search import legal_cone, search_linear
 
 __all__ = ["DesignSpace", "design_space"]
 

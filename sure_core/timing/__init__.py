@@ -1,10 +1,11 @@
-"""When values fire: schedules, flux, legality and liveness."""
+"""When values fire: schedules, flux, legality, liveness and eviction."""
 
+from sure_core.timing.eviction import Eviction, evict, run_evicting
 from sure_core.timing.legality import DependenceViolation, FluxViolation, Refusal
 from sure_core.timing.report import Report, analyse
 from sure_core.timing.schedules import Free, Linear, PerEquation, Schedule, ScheduleLike, as_schedule
 
 __all__ = [
-    "DependenceViolation", "FluxViolation", "Free", "Linear", "PerEquation", "Refusal", "Report",
-    "Schedule", "ScheduleLike", "analyse", "as_schedule",
+    "DependenceViolation", "Eviction", "FluxViolation", "Free", "Linear", "PerEquation", "Refusal",
+    "Report", "Schedule", "ScheduleLike", "analyse", "as_schedule", "evict", "run_evicting",
 ]  # fmt: skip

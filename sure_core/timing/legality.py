@@ -9,11 +9,20 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from sure_core.model import Arc, Equation, Face, InputFace, Integers, Point, System, unfold
-from sure_core.model.graph import arc_of
-from sure_core.model.points import chunks
-from sure_core.model.printing import face_name, value_text, vector_text
-from sure_core.timing.clock import Clock
+from sure_core.execution import unfold
+from sure_core.model import (
+    Dependence,
+    Equation,
+    Face,
+    InputFace,
+    System,
+    dependence_of,
+    value_text,
+    vector_text,
+)
+from sure_core.model.printing import face_name
+from sure_core.polyhedra import Integers, Point, chunks
+from sure_core.timing.schedules import Clock
 
 __all__ = ["DependenceViolation", "FluxViolation", "Refusal", "check_dependences", "check_flux"]
 
@@ -40,11 +49,11 @@ class DependenceViolation:
     """
 
     equation: Equation
-    arc: Arc
+    arc: Dependence
     point: Point
     source: Point
     count: int
-    arcs: tuple[Arc, ...]
+    arcs: tuple[Dependence, ...]
     reason: str = field(compare=False)
 
     def __str__(self) -> str:
@@ -82,7 +91,7 @@ def check_dependences(system: System, clock: Clock) -> DependenceViolation | Non
             if found := sum(int(np.count_nonzero(early(part))) for part in chunks(len(block))):
                 count += found
                 first = int(early(slice(None)).argmax())
-                arc = arc_of(system, block.definition.variable, tap)
+                arc = dependence_of(system, block.definition.variable, tap)
                 broken.append((block.definition, arc, block.start + first, int(producers[first])))
     if not broken:
         return None

@@ -8,14 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from sure_core.errors import RefusedError, SpecError
-from sure_core.model import Integers, System, Table, unfold
-from sure_core.model.display import Tabular
-from sure_core.model.points import chunks
-from sure_core.model.printing import value_text
-from sure_core.timing.clock import Clock, clock_of
+from sure_core.execution import reject_cycles, unfold
+from sure_core.model import System, Table, Tabular, value_text
+from sure_core.polyhedra import Integers, chunks
 from sure_core.timing.legality import Refusal, check_dependences, check_flux
-from sure_core.timing.schedules import Free, Linear, Schedule, ScheduleLike, as_schedule
-from sure_core.timing.stages import reject_cycles
+from sure_core.timing.schedules import Clock, Free, Linear, Schedule, ScheduleLike, as_schedule, clock_of
 
 __all__ = ["Report", "analyse"]
 

@@ -1,4 +1,4 @@
-"""The three kinds of schedule."""
+"""The three kinds of schedule, and when each value fires under one."""
 
 from __future__ import annotations
 
@@ -7,11 +7,16 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import ClassVar
 
-from sure_core.errors import SpecError, nearest
-from sure_core.model import Affine, Row, System, Table
-from sure_core.model.printing import head_text, vector_text
+import numpy as np
 
-__all__ = ["Free", "Linear", "PerEquation", "Schedule", "ScheduleLike", "as_schedule"]
+from sure_core.errors import SpecError, nearest
+from sure_core.execution import Block, unfold
+from sure_core.execution.free import free_steps
+from sure_core.model import Equation, System, Table, vector_text
+from sure_core.model.printing import head_text
+from sure_core.polyhedra import Affine, Integers, Points, Row, chunks
+
+__all__ = ["Clock", "Free", "Linear", "PerEquation", "Schedule", "ScheduleLike", "as_schedule", "clock_of"]
 
 
 @dataclass(frozen=True)
@@ -88,3 +93,49 @@ def as_schedule(schedule: ScheduleLike) -> Schedule:
     if schedule is None:
         return Free()
     return schedule if isinstance(schedule, Schedule) else Linear(schedule)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The value with id v fires at step `steps[ticks[v]]`; an input's tick is -1.
+
+    `steps` rises by one from the first step to the last, unless most of those steps would be idle:
+    then it skips the idle ones, so that a huge τ costs no more memory than a small one.
+    """
+
+    ticks: Integers
+    steps: Integers
+
+
+def clock_of(system: System, schedule: Schedule) -> Clock:
+    """Time every value, whether or not the schedule is legal."""
+    if isinstance(schedule, Free):
+        free = free_steps(system)
+        return Clock(free, np.arange(free.max(initial=-1) + 1, dtype=np.int64))
+    lattice = unfold(system)
+    timed = [
+        (block, row)
+        for block, row in zip(lattice.equations, schedule.rows(system), strict=True)
+        if len(block)
+    ]
+    # Equations often share their points and their function.
+    sharing: dict[tuple[Points, Row], list[Block[Equation]]] = {}
+    for block, row in timed:
+        sharing.setdefault((block.points, row), []).append(block)
+    extremes = [step for points, row in sharing for step in points.extremes(row)]
+    first, last = min(extremes, default=0), max(extremes, default=-1)
+    if dense := last - first <= lattice.work + 4096:
+        steps: Integers = np.arange(last - first + 1, dtype=np.int64)
+    else:
+        steps = np.sort(np.concatenate([points.apply(row) for points, row in sharing]))
+        steps = steps[np.append(True, steps[1:] != steps[:-1])]
+    ticks = np.full(lattice.size, -1, np.int32)
+    for (points, row), blocks in sharing.items():
+        for part in chunks(len(points)):
+            times = points.apply(row, part)
+            shared = times - first if dense else steps.searchsorted(times)
+            for block in blocks:
+                ticks[block.ids][part] = shared
+    if dense:
+        steps += first
+    return Clock(ticks, steps)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
 
 from sure_core.errors import RefusedError, SpecError, nearest
+from sure_core.execution import unfold
 from sure_core.model import (
-    Affine,
     Apply,
-    Domain,
     Equation,
     Expression,
     Face,
@@ -21,17 +20,19 @@ from sure_core.model import (
     System,
     Tap,
     TensorRead,
-    unfold,
+    taps,
 )
-from sure_core.model.expressions import FUNCTIONS, rewrite, taps
-from sure_core.transforms.regions import Move, empty, preimage, simplify, walls
+from sure_core.model.expressions import FUNCTIONS, rewrite
+from sure_core.polyhedra import Affine, Constraint, Domain, Point
+from sure_core.polyhedra.elimination import AffineMap, as_inequalities, empty, hull, preimage, simplify
 
 __all__ = [
+    "ReuseDirection",
     "affine_tap",
-    "bends",
     "definitions",
     "face_on",
     "new_name",
+    "non_uniform_subscripts",
     "pieces",
     "require_constant_slopes",
     "swap",
@@ -50,12 +51,12 @@ def target(system: System, tap: Tap) -> dict[str, Affine]:
     return dict(zip(system.indices, tap.subscripts, strict=True))
 
 
-def tap_at(variable: str, move: Move) -> Tap:
+def tap_at(variable: str, move: AffineMap) -> Tap:
     """The tap that reads a variable where a map leads."""
     return Tap(variable, tuple(move.values()))
 
 
-def bends(system: System, tap: Tap) -> int:
+def non_uniform_subscripts(system: System, tap: Tap) -> int:
     """How many subscripts are not their own index plus a shift. A uniform tap has none."""
     drifts = (form - Affine.of(index) for index, form in target(system, tap).items())
     return sum(not drift.names.isdisjoint(system.indices) for drift in drifts)
@@ -67,9 +68,9 @@ def affine_tap(system: System, tap: Tap | str) -> Tap:
     known = {str(each): each for equation in system.equations for each in taps(equation.body)}
     text = "".join(str(tap).split())
     if text not in known:
-        affine = [name for name, each in known.items() if bends(system, each)]
+        affine = [name for name, each in known.items() if non_uniform_subscripts(system, each)]
         raise SpecError(f"no equation of {system.name} has the tap {text}", repair=nearest(text, affine))
-    if not bends(system, known[text]):
+    if not non_uniform_subscripts(system, known[text]):
         raise RefusedError(f"{text} is uniform already")
     return known[text]
 
@@ -109,7 +110,7 @@ def pieces(system: System, variable: str, *parts: tuple[Domain, Expression]) -> 
     ]
 
 
-def face_on(system: System, face: InputFace, variable: str, move: Move, region: Domain) -> InputFace:
+def face_on(system: System, face: InputFace, variable: str, move: AffineMap, region: Domain) -> InputFace:
     """A face that gives each point what `face` gives where `move` leads. `region` ends with its plane."""
 
     def moved(node: Expression) -> Expression:
@@ -123,7 +124,9 @@ def face_on(system: System, face: InputFace, variable: str, move: Move, region: 
 
     # The system's domain has a point, so a face need not say that N > 0.
     inhabited = preimage(system.domain, {index: Affine.of(f"{index}'") for index in system.indices})
-    limits = sorted(simplify(walls(region[:-1]), (region[-1], *inhabited)), key=lambda c: last_index(c.form))
+    limits = sorted(
+        simplify(as_inequalities(region[:-1]), (region[-1], *inhabited)), key=lambda c: last_index(c.form)
+    )
     return InputFace(variable, rewrite(face.body, moved), (*limits, region[-1]), face.tensor)
 
 
@@ -134,3 +137,35 @@ def _as_value(form: Affine) -> Expression:
         term = reduce(lambda left, right: Apply("*", (left, right)), factors)
         total = term if total is None and c > 0 else Apply("+-"[c < 0], (total or Number(0), term))
     return total or Number(0)
+
+
+@dataclass(frozen=True)
+class ReuseDirection:
+    """A direction in the index space, and the lines that run along it."""
+
+    indices: tuple[str, ...]
+    vector: Point
+
+    def slope(self, form: Affine) -> int:
+        """How much a form grows in one step."""
+        return sum(form.coefficient(index) * c for index, c in zip(self.indices, self.vector, strict=True))
+
+    def step(self, count: Affine | int) -> dict[str, Affine]:
+        """The map that goes a number of steps."""
+        pairs = zip(self.indices, self.vector, strict=True)
+        return {index: Affine.of(index) + Affine.of(count) * c for index, c in pairs}
+
+    def height(self, domains: Iterable[Domain]) -> Affine | None:
+        """A form that grows by 1 a step and is 0 on all the domains, if their equalities give one."""
+        for constraint in hull(list(domains)):
+            if constraint.equality and abs(slope := self.slope(constraint.form)) == 1:
+                return constraint.form * slope
+        return None
+
+    def shadow(self, domain: Domain) -> tuple[Domain, bool]:
+        """The lines that meet a domain, and whether each is sure to meet it at an integer point."""
+        sloped = [(self.slope(c.form), c.form) for c in as_inequalities(domain)]
+        pairs = [(a, lower, -b, upper) for a, lower in sloped for b, upper in sloped if a > 0 > b]
+        lines = [Constraint(lower * b + upper * a) for a, lower, b, upper in pairs]
+        exact = all(a == 1 or b == 1 for a, _, b, _ in pairs)
+        return (*(c for c in domain if not self.slope(c.form)), *lines), exact

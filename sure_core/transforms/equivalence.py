@@ -11,12 +11,10 @@ from random import Random
 import numpy as np
 
 from sure_core.errors import RefusedError, RunError, SpecError
-from sure_core.execution import Outputs, run
-from sure_core.execution.numbers import Array
-from sure_core.execution.outputs import element_text
-from sure_core.model import Apply, System, Table, unfold
-from sure_core.model.display import Tabular
-from sure_core.model.expressions import walk
+from sure_core.execution import Outputs, run, unfold
+from sure_core.execution.dtypes import Array
+from sure_core.execution.tensors import element_text
+from sure_core.model import Apply, System, Table, Tabular, walk
 from sure_core.transforms.edits import definitions
 
 __all__ = ["TOLERANCE", "Equivalence", "check_equivalence"]

@@ -9,24 +9,11 @@ from itertools import combinations, islice
 import numpy as np
 
 from sure_core.errors import RefusedError
-from sure_core.model import Affine, Constraint, Domain, Equation, InputFace, System, Tap
-from sure_core.model.expressions import taps
-from sure_core.model.printing import vector_text
-from sure_core.transforms.edits import (
-    affine_tap,
-    bends,
-    definitions,
-    face_on,
-    new_name,
-    pieces,
-    require_constant_slopes,
-    swap,
-    tap_at,
-    target,
-)
-from sure_core.transforms.obstacles import obstacles
-from sure_core.transforms.regions import (
-    Flow,
+from sure_core.execution.checks import face_plane
+from sure_core.model import Equation, InputFace, System, Tap, dependence_of, taps, vector_text
+from sure_core.polyhedra import Affine, Constraint, Domain
+from sure_core.polyhedra.elimination import (
+    as_inequalities,
     bounds,
     covered,
     empty,
@@ -35,12 +22,25 @@ from sure_core.transforms.regions import (
     preimage,
     side,
     simplify,
-    walls,
 )
-from sure_core.transforms.rewriting import fixed_value, straighten
+from sure_core.polyhedra.simplex import contradiction
+from sure_core.transforms.edits import (
+    ReuseDirection,
+    affine_tap,
+    definitions,
+    face_on,
+    new_name,
+    non_uniform_subscripts,
+    pieces,
+    require_constant_slopes,
+    swap,
+    tap_at,
+    target,
+)
+from sure_core.transforms.rewriting import fixed_value, simplify_access
 from sure_core.transforms.spreading import spread
 
-__all__ = ["pipeline", "pipelined"]
+__all__ = ["obstacles", "pipeline", "pipelined"]
 
 _MOST_DIRECTIONS, _MOST_LAYOUTS = 12, 3
 
@@ -96,7 +96,7 @@ def _groups(system: System, tap: Tap) -> Iterator[tuple[System, list[Equation]]]
     readers = [equation for equation in system.equations if tap in taps(equation.body)]
     yield system, readers
     yield from ((system, [reader]) for reader in readers if len(readers) > 1)
-    inside = walls(preimage(system.domain, target(system, tap)))
+    inside = as_inequalities(preimage(system.domain, target(system, tap)))
     for reader in readers:
         crossed = simplify(inside, system.domain + reader.domain)
         if len(crossed) == 1:  # more would shatter the equation
@@ -109,7 +109,7 @@ def _groups(system: System, tap: Tap) -> Iterator[tuple[System, list[Equation]]]
                 yield replace(system, equations=tuple(equations)), halves[:1]
 
 
-def _flows(system: System, tap: Tap) -> list[Flow]:
+def _flows(system: System, tap: Tap) -> list[ReuseDirection]:
     """The short directions along which a tap keeps reading the same value, shortest first."""
     reach = 4 if system.rank <= 4 else 2
     vectors = reach - np.indices((2 * reach + 1,) * system.rank).reshape(system.rank, -1).T
@@ -117,12 +117,12 @@ def _flows(system: System, tap: Tap) -> list[Flow]:
     matrix = np.array([[form.coefficient(i) for i in system.indices] for form in tap.subscripts], np.int64)
     vectors = vectors[~(vectors @ matrix.T).any(axis=1) & (np.gcd.reduce(vectors, axis=1) == 1)]
     shortest = sorted(vectors.tolist(), key=lambda vector: sum(map(abs, vector)))
-    return [Flow(system.indices, tuple(vector)) for vector in shortest[:_MOST_DIRECTIONS]]
+    return [ReuseDirection(system.indices, tuple(vector)) for vector in shortest[:_MOST_DIRECTIONS]]
 
 
 def _spellings(system: System, tap: Tap, domain: Domain) -> Iterator[Tap]:
     """Ways to write one read on a domain. A spelling without some index is a broadcast along it."""
-    yield straighten(system, tap, domain)
+    yield simplify_access(system, tap, domain)
     yield tap
     for index in map(Affine.of, system.indices):
         forms = [c.form * c.form.coefficient(str(index)) for c in domain if c.equality]
@@ -142,7 +142,7 @@ class _Pipe:
     tap: Tap
     read: Tap
     readers: Sequence[Equation]
-    flow: Flow
+    flow: ReuseDirection
     name: str
 
     def layouts(self) -> Iterator[System]:
@@ -170,8 +170,8 @@ class _Pipe:
                 continue  # nothing would move
             # Each reader's line must cross the plane inside the domain, at any size where its read exists.
             crossing = preimage(system.domain, self.flow.step(-height))
-            first = straighten(system, self.read, (*system.domain, *lines, side(height, 0)))
-            if bends(system, first) < bends(system, self.tap) and all(
+            first = simplify_access(system, self.read, (*system.domain, *lines, side(height, 0)))
+            if non_uniform_subscripts(system, first) < non_uniform_subscripts(system, self.tap) and all(
                 implies(region + piece, crossing) for region in regions for piece in computed + given
             ):
                 yield self._from_plane(lines + crossing, height, first)
@@ -217,7 +217,7 @@ class _Pipe:
         edited = [[replace(reader, body=swap(reader.body, {self.tap: before}))] for reader in self.readers]
         result = self._with(copies, edited)
         still_read = {tap.variable for each in definitions(result) for tap in taps(each.body)}
-        entries = [wall for wall in walls(system.domain) if self.flow.slope(wall.form) > 0]
+        entries = [wall for wall in as_inequalities(system.domain) if self.flow.slope(wall.form) > 0]
         next_inside = preimage(system.domain, self.flow.step(1)) + lines
         thresholds = [
             (*entries[:n], Constraint(wall.form + depth + 1, True))
@@ -239,3 +239,27 @@ class _Pipe:
         changes = dict(zip(self.readers, [copies + edited[0], *edited[1:]], strict=True))
         equations = tuple(new for old in self.system.equations for new in changes.get(old, [old]))
         return replace(self.system, equations=equations, tau=None)
+
+
+def obstacles(system: System) -> int:
+    """2 if the uniform taps contradict each other, 1 if they do once flux counts too, and else 0.
+
+    Affine taps, and the faces that feed only those, are left out: they are yet to be replaced.
+    """
+    uniform = [
+        tap for e in system.equations for tap in taps(e.body) if not non_uniform_subscripts(system, tap)
+    ]
+    thetas = {
+        dependence_of(system, "", tap).theta or () for tap in uniform if tap.variable in system.variables
+    }
+    if contradiction(list(thetas)):
+        return 2
+    kept = {*system.variables, *(tap.variable for tap in uniform)}
+    fed = [face for face in system.inputs if face.variable in kept]
+    for faces, way in (fed, 1), (system.outputs, -1):
+        for form in (face_plane(system, face).form for face in faces):
+            low, high = bounds(form, system.domain) or (None, None)
+            inward = (low is not None and low >= 0) - (high is not None and high <= 0)
+            if inward:
+                thetas.add(tuple(way * inward * form.coefficient(index) for index in system.indices))
+    return int(bool(contradiction(list(thetas))))

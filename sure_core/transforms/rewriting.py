@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 
 from sure_core.errors import RefusedError
-from sure_core.model import Affine, Domain, System, Tap
-from sure_core.model.expressions import taps
+from sure_core.model import System, Tap, taps
 from sure_core.model.printing import head_text
-from sure_core.transforms.edits import affine_tap, bends, swap, target
-from sure_core.transforms.regions import bounds
+from sure_core.polyhedra import Affine, Domain
+from sure_core.polyhedra.elimination import bounds
+from sure_core.transforms.edits import affine_tap, non_uniform_subscripts, swap, target
 
-__all__ = ["fixed_value", "rewrite_tap", "rewritten", "straighten"]
+__all__ = ["fixed_value", "rewrite_tap", "rewritten", "simplify_access"]
 
 
 def rewrite_tap(system: System, tap: Tap | str) -> System:
@@ -29,8 +29,8 @@ def rewritten(system: System, tap: Tap) -> System:
     equations = list(system.equations)
     readers = [n for n, equation in enumerate(equations) if tap in taps(equation.body)]
     for n in readers:
-        straight = straighten(system, tap, system.domain + equations[n].domain)
-        if not bends(system, straight):
+        straight = simplify_access(system, tap, system.domain + equations[n].domain)
+        if not non_uniform_subscripts(system, straight):
             equations[n] = replace(equations[n], body=swap(equations[n].body, {tap: straight}))
     if tuple(equations) == system.equations:
         head = head_text(equations[readers[0]], system.indices)
@@ -45,7 +45,7 @@ def fixed_value(form: Affine, domain: Domain) -> int | None:
     return low if low == high else None
 
 
-def straighten(system: System, tap: Tap, domain: Domain) -> Tap:
+def simplify_access(system: System, tap: Tap, domain: Domain) -> Tap:
     """The same read on a domain, with as many subscripts as possible written as shifts."""
     subscripts = []
     for index, form in target(system, tap).items():

@@ -6,22 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sure_core.errors import RefusedError, SpecError
-from sure_core.model import (
-    Affine,
-    Apply,
-    Domain,
-    Equation,
-    Expression,
-    InputFace,
-    Number,
-    System,
-    Tap,
-    unfold,
-)
-from sure_core.model.expressions import taps, walk
-from sure_core.model.normals import face_plane
+from sure_core.execution import unfold
+from sure_core.execution.checks import face_plane
+from sure_core.model import Apply, Equation, Expression, InputFace, Number, System, Tap, taps, walk
 from sure_core.model.printing import head_text
+from sure_core.polyhedra import Affine, Domain
+from sure_core.polyhedra.elimination import covered, empty, hull, implies, preimage, side
 from sure_core.transforms.edits import (
+    ReuseDirection,
     face_on,
     new_name,
     pieces,
@@ -30,7 +22,6 @@ from sure_core.transforms.edits import (
     tap_at,
     target,
 )
-from sure_core.transforms.regions import Flow, covered, empty, hull, implies, preimage, side
 
 __all__ = ["split_reduction"]
 
@@ -97,7 +88,7 @@ def _names(system: System, variable: str, names: Sequence[str] | None) -> tuple[
     return new_name(system, names[0], ""), new_name(system, names[1], "")
 
 
-def _reduction(system: System, own: Sequence[Equation]) -> tuple[Flow, str]:
+def _reduction(system: System, own: Sequence[Equation]) -> tuple[ReuseDirection, str]:
     """The axis that a variable accumulates along, and the operation that joins two partial results."""
     variable = own[0].variable
     found: set[Tap] = set()
@@ -119,7 +110,7 @@ def _reduction(system: System, own: Sequence[Equation]) -> tuple[Flow, str]:
     vector = tuple(drift.constant for drift in drifts)
     if any(drift.names for drift in drifts) or sum(map(abs, vector)) != 1:
         raise RefusedError(f"{previous} is not one step along one axis", previous.position)
-    return Flow(system.indices, vector), next(filter(None, operators), "+")
+    return ReuseDirection(system.indices, vector), next(filter(None, operators), "+")
 
 
 def _path(body: Expression, running: Tap) -> list[str | None]:
@@ -131,7 +122,7 @@ def _path(body: Expression, running: Tap) -> list[str | None]:
     return [None if ordered else _COMBINES.get(body.operator), *_path(body.operands[place], running)]
 
 
-def _reader(system: System, variable: str, flow: Flow) -> tuple[Tap, Affine, Affine]:
+def _reader(system: System, variable: str, flow: ReuseDirection) -> tuple[Tap, Affine, Affine]:
     """The tap that reads the total, and forms that count steps from its reader and from just past its end."""
     if any(tap.variable == variable for face in system.outputs for tap in taps(face.body)):
         raise RefusedError(f"an output reads {variable}, and would lose its values")
@@ -161,7 +152,13 @@ def _reader(system: System, variable: str, flow: Flow) -> tuple[Tap, Affine, Aff
 
 
 def _far_faces(
-    system: System, variable: str, name: str, operator: str, flow: Flow, region: Domain, beyond: Affine
+    system: System,
+    variable: str,
+    name: str,
+    operator: str,
+    flow: ReuseDirection,
+    region: Domain,
+    beyond: Affine,
 ) -> list[InputFace]:
     """Where the second half starts: from the identity, or for min and max from the first half's own start."""
     far = (*preimage(region, flow.step(-1)), side(beyond, 0))

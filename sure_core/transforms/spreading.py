@@ -4,16 +4,24 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sure_core.model import Affine, Equation, InputFace, OutputFace, System, Tap
-from sure_core.model.expressions import taps
-from sure_core.model.normals import face_plane
-from sure_core.transforms.edits import bends, face_on, pieces, swap, tap_at, target
-from sure_core.transforms.regions import Flow, covered, empty, implies, preimage, side
+from sure_core.execution.checks import face_plane
+from sure_core.model import Equation, InputFace, OutputFace, System, Tap, taps
+from sure_core.polyhedra import Affine
+from sure_core.polyhedra.elimination import covered, empty, implies, preimage, side
+from sure_core.transforms.edits import (
+    ReuseDirection,
+    face_on,
+    non_uniform_subscripts,
+    pieces,
+    swap,
+    tap_at,
+    target,
+)
 
 __all__ = ["spread"]
 
 
-def spread(system: System, tap: Tap, flow: Flow, name: str) -> System | None:
+def spread(system: System, tap: Tap, flow: ReuseDirection, name: str) -> System | None:
     """Extend the tap's variable along `flow` as `name`, and let every tap that can read it nearby do so.
 
     This saves the step that a separate first copy would take. None if it cannot be proved right.
@@ -37,9 +45,11 @@ def spread(system: System, tap: Tap, flow: Flow, name: str) -> System | None:
         for read in (each for each in taps(reader.body) if each.variable == variable):
             if not implies(region, preimage((plane,), target(system, read))):
                 return None  # it reads off the plane, where the values are about to change
-            near = _beside(system, read, flow) if bends(system, read) else read
+            near = _beside(system, read, flow) if non_uniform_subscripts(system, read) else read
             move = target(system, near)
-            if not bends(system, near) and covered(region, [preimage(piece, move) for piece in defined]):
+            if not non_uniform_subscripts(system, near) and covered(
+                region, [preimage(piece, move) for piece in defined]
+            ):
                 reached = [s for s in (0, 1, -1) if not empty(region + preimage((side(height, s),), move))]
                 signs.update(reached)
                 if isinstance(reader, Equation) and move == flow.step(0) and len(reached) == 1:
@@ -61,7 +71,7 @@ def spread(system: System, tap: Tap, flow: Flow, name: str) -> System | None:
     return replace(system, equations=tuple(equations), inputs=inputs, outputs=outputs, tau=None)
 
 
-def _beside(system: System, tap: Tap, flow: Flow) -> Tap:
+def _beside(system: System, tap: Tap, flow: ReuseDirection) -> Tap:
     """The tap slid along the flow until it is level with its reader."""
     move = target(system, tap)
     index, step = min(
@@ -74,7 +84,7 @@ def _beside(system: System, tap: Tap, flow: Flow) -> Tap:
 
 
 def _widened_inputs(
-    system: System, variable: str, flow: Flow, height: Affine, name: str
+    system: System, variable: str, flow: ReuseDirection, height: Affine, name: str
 ) -> tuple[InputFace, ...] | None:
     """The inputs, with each of the variable's faces giving whole lines the value that it has on the plane."""
     home = flow.step(-height)

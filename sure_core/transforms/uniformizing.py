@@ -5,10 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from sure_core.errors import RefusedError
-from sure_core.model import Arc, System, Table, Tap, dependency_graph, unfold
-from sure_core.model.display import Tabular
-from sure_core.model.expressions import taps
-from sure_core.transforms.edits import bends
+from sure_core.execution import unfold
+from sure_core.model import Dependence, System, Table, Tabular, Tap, dependency_graph, taps
+from sure_core.transforms.edits import non_uniform_subscripts
 from sure_core.transforms.pipelining import pipelined
 from sure_core.transforms.rewriting import rewritten
 
@@ -21,7 +20,7 @@ class Uniformized(Tabular):
 
     system: System
     steps: tuple[str, ...]
-    remaining: tuple[tuple[Arc, str], ...]
+    remaining: tuple[tuple[Dependence, str], ...]
 
     def table(self) -> Table:
         """The steps, then the arcs that remain."""
@@ -35,12 +34,15 @@ def uniformize(system: System) -> Uniformized:
     unfold(system)  # raises for any fault, which a transform might otherwise hide
     steps: list[str] = []
     refusals: dict[Tap, str] = {}
-    # This ends, because a step adds only taps with fewer bends than the one that it replaces.
+    # This ends, because a step adds only taps with fewer non-uniform subscripts.
     while pending := [
-        tap for e in system.equations for tap in taps(e.body) if bends(system, tap) and tap not in refusals
+        tap
+        for e in system.equations
+        for tap in taps(e.body)
+        if non_uniform_subscripts(system, tap) and tap not in refusals
     ]:
         # The most bent goes first: what is left of it can then share a pipeline with the others.
-        tap = max(pending, key=lambda tap: bends(system, tap))
+        tap = max(pending, key=lambda tap: non_uniform_subscripts(system, tap))
         try:
             system, step = _improve(system, tap)
             steps.append(step)

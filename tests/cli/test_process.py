@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from sure_core.cli.progress import Progress
+from sure_core.cli import Progress
 
 SURE = [sys.executable, "-m", "sure_core"]
 RUNNING_SUM = """N = 1000000;

@@ -3,8 +3,8 @@ import pytest
 
 from sure_core import LimitError, SpecError, dependency_graph, load, parse, run, unfold
 from sure_core.catalog import KERNELS
-from sure_core.model import count_values
-from sure_core.model.polyhedra import inequalities
+from sure_core.execution import count_values
+from sure_core.polyhedra.loops import inequalities
 
 
 def normals(system):

@@ -36,32 +36,3 @@ def test_a_refusal_is_the_hosts(axpy, tau):
     set_all(axpy, 9, tau)
     reason = str(analyse(load("axpy", N=9), tau).refusal).replace("-", "−")
     expect(axpy.locator(".sure-readout")).to_contain_text(reason)
-
-
-def test_python_looks_ahead_only_while_the_explorer_is_in_sight_and_then_rests(browser, site):
-    record = """{
-        window.ahead = [];
-        const Plain = Worker;
-        Worker = class extends Plain {
-            constructor(...given) {
-                super(...given);
-                const note = ({ more }) => more === undefined || ahead.push(more);
-                this.addEventListener("message", ({ data }) => note(JSON.parse(data.text)));
-            }
-        };
-    }"""
-    with Visit(browser, site.url) as visit:
-        visit.page.add_init_script(record)
-        visit.open("book/axpy.html")
-        visit.page.wait_for_timeout(300)
-        assert visit.page.evaluate("ahead") == []
-        explorer = visit.page.locator("#explorer-axpy")
-        explorer.locator(".sure-drawing").scroll_into_view_if_needed()
-        visit.page.wait_for_function("ahead.at(-1) === false")
-        answers = visit.page.evaluate("ahead")
-        visit.page.wait_for_timeout(300)
-        assert answers[0]
-        assert visit.page.evaluate("ahead") == answers
-        set_slider(explorer.locator(".sure-control-N"), 13)
-        expect(explorer.locator(".sure-figures")).to_contain_text("work 78")
-        assert visit.problems == []

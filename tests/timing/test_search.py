@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from sure_core import SpecError, analyse, legal_cone, load, parse, search_affine, search_linear, unfold
-from sure_core.model import Arc, InputFace
-from sure_core.timing.search import affine, corners, linear
+from sure_core.model import Dependence, InputFace
+from sure_core.search import affine, linear, vertices
 from tests.interpreter import Interpreter
 from tests.random_systems import systems
 
@@ -148,8 +148,8 @@ def test_reads_that_never_occur_ask_nothing():
 
 
 def test_a_tap_is_followed_only_into_the_pieces_that_it_reads(monkeypatch):
-    clips, clip = [], corners._clip
-    monkeypatch.setattr(corners, "_clip", lambda *given: clips.append(1) or clip(*given))
+    clips, clip = [], vertices._clip
+    monkeypatch.setattr(vertices, "_clip", lambda *given: clips.append(1) or clip(*given))
     pieces = "".join(f"v(i | i = {n}) = v(i-1);" for n in range(1, 40))
     assert search_linear(parse(f"system ((i) | 0 <= i < 40) {{ v(i | i = 0) = 1; {pieces} }}")).latency == 40
     assert len(clips) <= 2 * 40
@@ -166,7 +166,7 @@ def test_a_proof_blames_faces_only_when_it_must():
         input ((i) | i = -1) : x(i) = 0;
         output R[1] ((i) | i = 0) : R[0] = x(i);""")
     result = search_linear(system)
-    assert [isinstance(condition.source, Arc) for _, condition in result.proof] == [True, False]
+    assert [isinstance(condition.source, Dependence) for _, condition in result.proof] == [True, False]
     assert "flux at output R on i = 0 needs τ·(-1) ≥ 1" in result.reason
     assert search_linear(system, flux=False).tau == (1,)
 

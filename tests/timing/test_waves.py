@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from sure_core import RunError, analyse, evaluate, evict, load, parse, run, unfold
-from sure_core.execution import random_tensors
-from sure_core.timing import free, stages
-from sure_core.timing.waves import Batch, Turns
+from sure_core.execution import free, random_tensors, stages
+from sure_core.execution.waves import Batch, Turns
 from tests.interpreter import Interpreter
 
 
@@ -92,7 +91,7 @@ def test_rows_solved_in_turn_keep_their_lines_at_size(monkeypatch, size):
 def test_waves_are_as_few_as_the_longest_path_allows(domain, equations, waves):
     system = parse(f"system ({domain}) {{ {equations} }}")
     assert_like_the_interpreter(system)
-    (tangle,) = (stage for stage in stages.stages(system) if isinstance(stage, stages.Tangle))
+    (tangle,) = (stage for stage in stages.stages(system) if isinstance(stage, stages.CyclicComponent))
     assert 1 + max(tangle.wave(block, slice(0, len(block))).max() for block in tangle.blocks) <= waves + 1
 
 

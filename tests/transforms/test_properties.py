@@ -22,8 +22,8 @@ from sure_core import (
     uniformize,
 )
 from sure_core.execution import random_tensors
-from sure_core.model import Constraint
-from sure_core.transforms.regions import bounds, covered
+from sure_core.polyhedra import Constraint
+from sure_core.polyhedra.elimination import bounds, covered
 from tests.random_systems import random_text
 
 SEEDS = range(int(os.environ.get("SURE_SEEDS", "16")))

@@ -9,7 +9,7 @@ import pytest
 from sure_core import LimitError, SpecError, analyse, load, parse
 from sure_core.catalog import KERNELS
 from sure_core.views import Labels, colour_of, draw_graph, draw_lattice, explore, explore_array
-from sure_core.views.layout import palette_of
+from sure_core.views.scenes.layout import palette_of
 
 
 def move(explorer, **values):
@@ -148,44 +148,6 @@ def test_a_variable_has_one_colour_throughout_the_catalog():
         colours = palette_of(load(kernel))
         assert colours == {variable: colour_of(variable) for variable in colours}, kernel
         assert len(set(colours.values())) == len(colours)
-
-
-def counted(explorer):
-    """The settings at which the explorer computes a view from now on."""
-    calls, show = [], explorer._show
-    explorer._show = lambda **state: calls.append(state) or show(**state)
-    return calls
-
-
-@pytest.mark.parametrize("moves", [{"N": 4}, {"tau_j": 0}, {"d_i": 1}, {"N": 2}])
-def test_a_move_that_was_looked_ahead_to_shows_the_same_and_computes_nothing(monkeypatch, moves):
-    monkeypatch.setattr("sure_core.views.explorer._SLOW", np.inf)
-    designs = {"square": ("", (1, 1, 1), (0, 0, 1))}
-    ahead, plain = (explore_array("matmul", designs=designs) for _ in range(2))
-    while ahead.look_ahead():
-        assert (ahead.state, ahead.drawing.picture) == (plain.state, plain.drawing.picture)
-    calls = counted(ahead)
-    assert str(move(ahead, **moves)) == str(move(plain, **moves))
-    assert (ahead.state, ahead.drawing.picture) == (plain.state, plain.drawing.picture)
-    assert calls == []
-
-
-def test_looking_ahead_follows_the_last_slider_and_forgets_what_is_far(monkeypatch):
-    monkeypatch.setattr("sure_core.views.explorer._SLOW", np.inf)
-    explorer = explore("axpy", schedule="free", N=10)
-    calls = counted(explorer)
-    for size in 10, 20, 10:
-        move(explorer, N=size)
-        calls.clear()
-        while explorer.look_ahead():
-            pass
-    assert [call["N"] for call in calls] == [11, 9, 12, 8, 13, 7, 14, 6, 5]  # 15 is as near to 20
-
-
-def test_a_slow_explorer_stops_looking_ahead(monkeypatch):
-    monkeypatch.setattr("sure_core.views.explorer._SLOW", 0)
-    explorer = explore("axpy")
-    assert [explorer.look_ahead() for _ in range(2)] == [True, False]
 
 
 @pytest.mark.parametrize("direction", [np.array([1, 0, 0]), tuple(np.array([1, 0, 0])), iter([1, 0, 0])])

@@ -1,7 +1,6 @@
 import { forgetLink, linkedExplorer, writeLink } from "./links.js";
 
 const SLOW_MS = 3000;
-const PAUSE_MS = 60; // long enough for the last answer to be painted, and to tell a pause from a drag
 // The reader's last edit is kept apart from the last state, so that looking at a kernel cannot erase it.
 const [OWN, DRAFTS] = ["your own", [":own", ""]];
 const LIVE = "Live: Python is running in your browser.";
@@ -13,8 +12,6 @@ export class Panel {
   #pending = 0;
   #settled = Promise.resolve();
   #slowTimer;
-  #pause;
-  #inSight = false;
   #stop;
 
   /** `state` is what a link stores, or undefined for a widget that cannot be linked to. */
@@ -31,10 +28,6 @@ export class Panel {
     this.#stop.hidden = true;
     if (this.#hasText) this.#button("Download the text", () => this.#download());
     if (state) this.#button("Copy link", () => this.#copyLink());
-    new IntersectionObserver((seen) => {
-      this.#inSight = seen.at(-1).isIntersecting;
-      this.#lookAhead();
-    }).observe(this.host);
   }
 
   say(status = LIVE) {
@@ -77,20 +70,11 @@ export class Panel {
     this.cell.toggleAttribute("data-busy", this.#pending > 0);
     if (this.cell.dataset.live !== "live") return;
     this.say();
-    this.#lookAhead();
     if (!this.#pending) return;
     this.#slowTimer = setTimeout(() => {
       this.say("Still computing…");
       this.#stop.hidden = false;
     }, SLOW_MS);
-  }
-
-  /** While the reader pauses, have Python compute the sliders' next notches, one at a time. */
-  #lookAhead() {
-    const pause = (this.#pause = setTimeout(async () => {
-      const resting = () => pause === this.#pause && this.#inSight && !this.#pending && this.cell.dataset.live === "live";
-      while (resting() && (await this.#kernel.request({ type: "look ahead", explorer: this.name }).done).more);
-    }, PAUSE_MS));
   }
 
   get #hasText() {

@@ -1,0 +1,189 @@
+"""Orders a tangle by nested loops, without visiting its values.
+
+A loop along an axis that no read runs against settles the reads that cross from one turn to a later one.
+The rest split into smaller groups, each ordered in the same way. This is Allen and Kennedy's decomposition.
+Letting each turn start as early as its reads allow then gives Lamport's wavefronts.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from operator import itemgetter
+from typing import Any
+
+from sure_core.errors import LimitError
+from sure_core.execution.lattice import Block, unfold
+from sure_core.execution.waves import LEAST_BATCH, Numbering
+from sure_core.model import Equation, System
+from sure_core.model.dependences import components
+from sure_core.polyhedra import Row, dot, units
+from sure_core.polyhedra.affine import weighted_sum
+
+__all__ = ["nested_order"]
+
+_FEW = 4096  # values, for which any order is quick
+_WORTH_SORTING = 64  # values in a wave
+_SAMPLED = 64  # reads
+_LARGEST = 2**30  # of coordinates and of waves, so that their products fit in int64
+
+Piece = Block[Equation]
+Rows = dict[Piece, Row]
+
+
+@dataclass(frozen=True, eq=False)
+class _Read:
+    """`moves` has, for each axis, the least and the most by which the reader lies past what it reads."""
+
+    reader: Piece
+    producer: Piece
+    source: tuple[Row, ...]
+    moves: tuple[tuple[int, int], ...]
+
+    def gap(self, later: Rows, earlier: Rows) -> int:
+        """The least by which the reader's function passes the producer's."""
+        slopes, offset = earlier[self.producer]
+        terms = [later[self.reader], *self.source]
+        row = weighted_sum(terms, [1, *(-slope for slope in slopes)], len(slopes))
+        return self.reader.points.extremes(row)[0] - offset
+
+
+@dataclass(frozen=True)
+class _Loop:
+    """`counter` runs through `range(turns)`. `settled` has the fewest turns that each read crosses."""
+
+    counter: Row
+    turns: int
+    settled: dict[_Read, int]
+    body: _Body
+
+
+@dataclass(frozen=True)
+class _Body:
+    """Loops and lone pieces, each after those that it reads. With no overlap it takes `span` waves."""
+
+    parts: list[_Loop | Piece]
+    reads: tuple[_Read, ...]
+    span: int
+
+
+def nested_order(system: System, blocks: Sequence[Piece]) -> Numbering | None:
+    """Waves from one affine function for each block, or None where a topological sort is the better way."""
+    values, rank = sum(map(len, blocks)), system.rank
+    if max(abs(x) for corner in unfold(system).domain.box for x in corner) > _LARGEST:
+        return None
+    try:
+        reads = _reads(system, blocks)
+        if not (apart := _nest(tuple(blocks), reads, rank, fuse=False)):
+            return None
+        nests = apart, _nest(tuple(blocks), reads, rank, fuse=True) or apart
+        span, rows = min((_number(nest, rank, overlap=True) for nest in nests), key=itemgetter(0))
+        stride = max(1, min(read.gap(rows, rows) for read in reads))
+        if span * LEAST_BATCH > stride * values:
+            if values > _FEW and values * _pace(system, rows) > _WORTH_SORTING * span:
+                return None
+            # Narrow waves gain nothing from arrays, but a block that reads itself once may be scanned.
+            if 1 in Counter(read.reader for read in reads if read.reader is read.producer).values():
+                (span, rows), stride = _number(apart, rank, overlap=False), 1
+        first = min(block.points.extremes(rows[block])[0] for block in blocks)
+    except LimitError:
+        return None
+    return None if span > _LARGEST else lambda b, part: (b.points.apply(rows[b], part) - first) // stride
+
+
+def _pace(system: System, rows: Rows) -> int:
+    """How many waves the longest tenth of the reads span, along a sample path back through the tangle.
+
+    It is near 1 where the dependences make the waves narrow, and large where only their flatness does.
+    """
+    lattice, block = unfold(system), max(rows, key=len)
+
+    def wave(value: int) -> int:
+        piece: Block[Any] = lattice.block_of(value)
+        return dot(rows[piece][0], piece.points[value - piece.start]) + rows[piece][1]
+
+    value, spans = block.start + len(block) * 5 // 11, list[int]()  # well inside the block
+    while len(spans) < _SAMPLED:
+        reader = lattice.block_of(value)
+        read = (int(ids[value - reader.start]) for ids in reader.producers.values())
+        if not (waves := {source: wave(source) for source in read if lattice.block_of(source) in rows}):
+            spans.append(wave(value))  # it could have fired in wave 0
+            break
+        spans.append(wave(value) - max(waves.values()))
+        value = max(waves, key=waves.__getitem__)
+    return sorted(spans)[len(spans) * 9 // 10]
+
+
+def _reads(system: System, blocks: Sequence[Piece]) -> tuple[_Read, ...]:
+    reads, inside = [], set(blocks)
+    for block in blocks:
+        for tap, pieces in unfold(system).pieces_read[block].items():
+            if producers := [piece for piece in pieces if piece in inside]:
+                source, rank = system.bind(tap.subscripts), system.rank
+                moves = tuple(
+                    block.points.extremes(weighted_sum([(unit, 0), row], [1, -1], rank))
+                    for unit, row in zip(units(rank), source, strict=True)
+                )
+                reads += [_Read(block, producer, source, moves) for producer in producers]
+    return tuple(reads)
+
+
+def _nest(blocks: tuple[Piece, ...], every_read: tuple[_Read, ...], rank: int, fuse: bool) -> _Body | None:
+    """The nest that takes the fewest waves. Of equals, it has the shorter loop outside.
+
+    With `fuse`, groups share a loop where they can, so that one may follow close behind another.
+    """
+
+    @cache
+    def body(pieces: tuple[Piece, ...], reads: tuple[_Read, ...]) -> _Body | None:
+        if fuse and reads and (shared := loop(pieces, reads)):
+            return _Body([shared], reads, shared.turns * shared.body.span)
+        sources: dict[Piece, list[Piece]] = {piece: [] for piece in pieces}
+        for read in reads:
+            sources[read.reader].append(read.producer)
+        parts: list[_Loop | Piece] = []
+        for group in components(sources):
+            inside = tuple(read for read in reads if read.reader in group and read.producer in group)
+            if (part := loop(tuple(group), inside) if inside else group[0]) is None:
+                return None
+            parts.append(part)
+        return _Body(parts, reads, sum(p.turns * p.body.span if isinstance(p, _Loop) else 1 for p in parts))
+
+    def loop(pieces: tuple[Piece, ...], reads: tuple[_Read, ...]) -> _Loop | None:
+        loops = []
+        for axis, sign in product(range(rank), (1, -1)):
+            crossed = {read: min(sign * move for move in read.moves[axis]) for read in reads}
+            if min(crossed.values()) < 0 or not any(crossed.values()):
+                continue
+            if inner := body(pieces, tuple(read for read in reads if not crossed[read])):
+                ends = [sign * corner[axis] for piece in pieces for corner in piece.points.box]
+                counter = tuple(sign * c for c in units(rank)[axis]), -min(ends)
+                settled = {read: turns for read, turns in crossed.items() if turns}
+                loops.append(_Loop(counter, max(ends) - min(ends) + 1, settled, inner))
+        return min(loops, key=lambda loop: (loop.turns * loop.body.span, loop.turns), default=None)
+
+    return body(blocks, every_read)
+
+
+def _number(body: _Body, rank: int, overlap: bool) -> tuple[int, Rows]:
+    """A function for each piece, with values in `range(span)`, and that span."""
+    end, rows = 0, Rows()
+    for part in body.parts:
+        if isinstance(part, _Loop):
+            span, own = _number(part.body, rank, overlap)
+            waits = (-((read.gap(own, own) - 1) // turns) for read, turns in part.settled.items())
+            period = min(span, max(0, *waits)) if overlap else span
+            own = {piece: weighted_sum([part.counter, row], [period, 1], rank) for piece, row in own.items()}
+            span += period * (part.turns - 1)
+        else:
+            span, own = 1, {part: ((0,) * rank, 0)}
+        waits = (
+            1 - read.gap(own, rows) for read in body.reads if read.reader in own and read.producer in rows
+        )
+        start = min(end, max([0, *waits])) if overlap else end
+        rows |= {piece: (slopes, offset + start) for piece, (slopes, offset) in own.items()}
+        end = max(end, start + span)
+    return end, rows

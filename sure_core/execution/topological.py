@@ -1,0 +1,123 @@
+"""Kahn's topological sort over a tangle that loops cannot order, a whole wave at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from sure_core.errors import SpecError
+from sure_core.execution.lattice import Block, Lattice
+from sure_core.execution.waves import Numbering
+from sure_core.model import Equation, Tap, value_text
+from sure_core.polyhedra import Integers, chunks
+
+__all__ = ["sweep"]
+
+_NARROW = 24  # below this many values, a Python loop beats a round of array calls
+_ONE = np.int32(1)  # a plain 1 would send ufunc.at down its slow path
+
+
+def sweep(lattice: Lattice, blocks: Sequence[Block[Equation]]) -> Numbering:
+    """The first wave in which each value can fire. Raises `SpecError`, with the whole path, for a cycle."""
+    state = _Sweep(lattice, blocks)
+    ready, wave = np.flatnonzero(state.waiting == 0), 0
+    while len(ready):
+        ready, wave = (state.narrow if len(ready) < _NARROW else state.wide)(ready, wave)
+    if state.wave.min() < 0:
+        raise state.cycle()
+    waves = {block: state.wave[state.number[block.start] :] for block in blocks}
+    return lambda block, part: waves[block][part]
+
+
+class _Sweep:
+    """Values are numbered from 0 across the blocks. Value v is read by `readers[starts[v]:starts[v+1]]`."""
+
+    def __init__(self, lattice: Lattice, blocks: Sequence[Block[Equation]]) -> None:
+        self.lattice, self.blocks = lattice, blocks
+        self.number = np.full(lattice.size, -1, np.int32)
+        count = 0
+        for block in blocks:
+            self.number[block.ids] = np.arange(count, count := count + len(block), dtype=np.int32)
+        self.waiting = np.zeros(count, np.int32)
+        self.wave = np.full(count, -1, np.int32)
+        reads = sum(len(block) * len(block.producers) for block in blocks)
+        self.starts: Integers = np.zeros(count + 1, np.int32 if reads < 2**31 else np.int64)
+        one = self.starts.dtype.type(1)
+        for producers, readers in self._edges():
+            np.add.at(self.starts, producers, one)
+            self.waiting[readers] += 1
+        # A counting sort: each value's list fills from its end, which leaves `starts` at its beginning.
+        np.cumsum(self.starts, out=self.starts, dtype=self.starts.dtype)
+        self.readers = np.empty(self.starts[-1], np.int32)
+        for producers, readers in self._edges():
+            np.subtract.at(self.starts, producers, one)
+            places = self.starts.take(producers).astype(np.intp)
+            if not (producers[1:] > producers[:-1]).all():  # an affine tap may read one value many times
+                order = places.argsort(kind="stable")
+                places, readers = places[order], readers[order]
+                turn = np.arange(len(places))
+                places += turn - np.maximum.accumulate(np.where(np.diff(places, prepend=-1), turn, 0))
+            self.readers[places] = readers
+
+    def _edges(self) -> Iterator[tuple[Integers, Integers]]:
+        """The reads inside the tangle, as (producers, readers), one tap and one chunk at a time."""
+        for block in self.blocks:
+            for ids in block.producers.values():
+                for part in chunks(len(block)):
+                    producers = self.number.take(ids[part])
+                    inner = np.flatnonzero(producers >= 0)
+                    yield (
+                        producers.take(inner).astype(np.intp),
+                        inner + (self.number[block.start] + part.start),
+                    )
+
+    def wide(self, ready: Integers, wave: int) -> tuple[Integers, int]:
+        """Fire one wave. Returns the next one, and its number."""
+        self.wave[ready] = wave
+        stops = self.starts[1:].take(ready)
+        fanout = (stops - self.starts.take(ready)).astype(np.intp)
+        places = (stops - fanout.cumsum()).repeat(fanout)
+        readers = self.readers.take(places + np.arange(len(places))).astype(np.intp)
+        np.subtract.at(self.waiting, readers, _ONE)
+        ready = readers[self.waiting.take(readers) == 0]
+        # A reader of two values in this wave is listed twice: keep the mention whose ticket sticks.
+        self.waiting[ready] = tickets = np.arange(len(ready), dtype=np.int32)
+        return ready[self.waiting.take(ready) == tickets], wave + 1
+
+    def narrow(self, ready: Integers, wave: int) -> tuple[Integers, int]:
+        """Fire waves one value at a time, until one is wide."""
+        arrays = self.wave, self.waiting, self.readers, self.starts
+        waves, waiting, readers, starts = (array.data for array in arrays)
+        current = ready.tolist()
+        while 0 < len(current) < _NARROW:
+            following = []
+            for value in current:
+                waves[value] = wave
+                for reader in readers[starts[value] : starts[value + 1]]:
+                    waiting[reader] = left = waiting[reader] - 1
+                    if not left:
+                        following.append(reader)
+            current, wave = following, wave + 1
+        return np.array(current, np.intp), wave
+
+    def cycle(self) -> SpecError:
+        """Every value that never fired reads another such value, so following them must come round."""
+        stuck = np.append(self.wave < 0, False)[self.number]
+        path: dict[int, Tap] = {}
+        value = int(stuck.argmax())
+        while value not in path:
+            block = self.lattice.block_of(value)
+            reads = ((tap, int(ids[value - block.start])) for tap, ids in block.producers.items())
+            path[value], value = next(read for read in reads if stuck[read[1]])
+        cycle = [*list(path)[list(path).index(value) :], value]
+        lines = [f"  {value_text(*self.lattice.locate(value))}"]
+        for reader, producer in pairwise(cycle):
+            tap = path[reader]
+            line = f" on line {tap.position.line}" if tap.position else ""
+            lines.append(f"  reads {value_text(*self.lattice.locate(producer))}, by {tap}{line}")
+        repair = "\n".join(
+            [*lines, "Change one of these taps, so that it reads an earlier value or an input."]
+        )
+        return SpecError(f"a cycle: {lines[0].strip()} depends on itself", path[value].position, repair)

@@ -1,0 +1,106 @@
+"""The reduced dependency graph: one node per variable, one arc per distinct dependence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+from sure_core.model.display import Table, Tabular
+from sure_core.model.expressions import Tap, taps
+from sure_core.model.printing import vector_text
+from sure_core.model.system import System, once_per_system
+
+__all__ = ["Dependence", "DependencyGraph", "components", "dependence_of", "dependency_graph"]
+
+Node = TypeVar("Node")
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """`consumer(p)` reads `producer(matrix·p + offset)`."""
+
+    producer: str
+    consumer: str
+    matrix: tuple[tuple[int, ...], ...]
+    offset: tuple[int, ...]
+    tap: Tap = field(compare=False)
+
+    @cached_property
+    def uniform(self) -> bool:
+        """Whether the matrix is the identity, so that the arc is the same shift at every point."""
+        return all(a == (r == c) for r, row in enumerate(self.matrix) for c, a in enumerate(row))
+
+    @property
+    def theta(self) -> tuple[int, ...] | None:
+        """The shift from producer to consumer, or None for an affine arc."""
+        return tuple(-b for b in self.offset) if self.uniform else None
+
+
+def dependence_of(system: System, consumer: str, tap: Tap) -> Dependence:
+    """The arc that one tap makes."""
+    matrix, offset = zip(*system.bind(tap.subscripts, tap.position), strict=True)
+    return Dependence(tap.variable, consumer, matrix, offset, tap)
+
+
+@dataclass(frozen=True, repr=False)
+class DependencyGraph(Tabular):
+    """The variables (those fed only by faces last) and the arcs between them."""
+
+    variables: tuple[str, ...]
+    arcs: tuple[Dependence, ...]
+
+    @property
+    def affine_arcs(self) -> tuple[Dependence, ...]:
+        """The arcs that are not uniform."""
+        return tuple(arc for arc in self.arcs if not arc.uniform)
+
+    @property
+    def kind(self) -> str:
+        """`"SURE"` when every arc is uniform, else `"SARE"`."""
+        return "SARE" if self.affine_arcs else "SURE"
+
+    def table(self) -> Table:
+        """Each arc, with its tap and its θ."""
+        title = (
+            f"{self.kind}: {len(self.arcs) - len(self.affine_arcs)} uniform, {len(self.affine_arcs)} affine"
+        )
+        rows = [
+            (f"{arc.producer} → {arc.consumer}", arc.tap, vector_text(arc.theta) if arc.theta else "affine")
+            for arc in self.arcs
+        ]
+        return Table(title, ["arc", "tap", "θ"], rows)
+
+
+@once_per_system
+def dependency_graph(system: System) -> DependencyGraph:
+    """The reduced dependency graph of a system."""
+    arcs = tuple(
+        dict.fromkeys(
+            dependence_of(system, e.variable, tap) for e in system.equations for tap in taps(e.body)
+        )
+    )
+    return DependencyGraph(tuple(dict.fromkeys([*system.variables, *(arc.producer for arc in arcs)])), arcs)
+
+
+def components(successors: Mapping[Node, Iterable[Node]]) -> Iterator[list[Node]]:
+    """Tarjan's strongly connected components, each after those that it points to. It does not recurse."""
+    done = len(successors)
+    low: dict[Node | None, int] = {None: -1}  # None is a root that points to every node
+    open_nodes: list[Node] = []
+    path: list[tuple[Node | None, int, Iterator[Node]]] = [(None, -2, iter(successors))]
+    while path:
+        node, place, ahead = path[-1]
+        if (child := next(ahead, None)) is None:
+            path.pop()
+            if low[node] == place:
+                yield open_nodes[place:]
+                low.update(dict.fromkeys(open_nodes[place:], done))
+                del open_nodes[place:]
+            node, child = path[-1][0] if path else None, node
+        elif child not in low:
+            low[child] = len(open_nodes)
+            path.append((child, len(open_nodes), iter(successors[child])))
+            open_nodes.append(child)
+        low[node] = min(low[node], low[child])

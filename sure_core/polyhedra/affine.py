@@ -1,0 +1,205 @@
+"""Integer vectors, forms that are affine in the indices, and the constraints made of them."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import starmap
+from operator import mul
+
+from sure_core.errors import Position, SpecError
+
+__all__ = [
+    "Affine",
+    "Constraint",
+    "Domain",
+    "Point",
+    "Row",
+    "Sizes",
+    "dot",
+    "minus",
+    "null_space",
+    "primitive",
+    "units",
+    "weighted_sum",
+]
+
+Point = tuple[int, ...]
+
+
+def units(rank: int) -> list[Point]:
+    """One step along each axis."""
+    return [tuple(int(other == axis) for other in range(rank)) for axis in range(rank)]
+
+
+def dot(left: Iterable[int], right: Iterable[int]) -> int:
+    """The inner product."""
+    return sum(starmap(mul, zip(left, right, strict=True)))
+
+
+def minus(left: Iterable[int], right: Iterable[int]) -> Point:
+    """The difference."""
+    return tuple(a - b for a, b in zip(left, right, strict=True))
+
+
+def primitive(vector: Sequence[int]) -> Point:
+    """The shortest integer vector in the same direction."""
+    divisor = math.gcd(*vector) or 1
+    return tuple(component // divisor for component in vector)
+
+
+Sizes = Mapping[str, int | Fraction]
+"""The value of each parameter."""
+
+Row = tuple[tuple[int, ...], int]
+"""A form at one size: its coefficient on each index, and its constant."""
+
+
+def weighted_sum(rows: Sequence[Row], weights: Sequence[int], rank: int) -> Row:
+    """The sum of each row times its weight."""
+    slopes, total = [0] * rank, 0
+    for (coefficients, offset), weight in zip(rows, weights, strict=True):
+        if weight:
+            slopes = [slope + weight * c for slope, c in zip(slopes, coefficients, strict=True)]
+            total += weight * offset
+    return tuple(slopes), total
+
+
+@dataclass(frozen=True)
+class Affine:
+    """A sum of integer multiples of products of names, such as `i-1` or `2*N*k-k`.
+
+    A product holds at most one index, so the form is affine once the parameters have values.
+    Build forms with `Affine.of` and `+ - *`, which keep the terms in one canonical order.
+    """
+
+    terms: tuple[tuple[tuple[str, ...], int], ...] = ()  # the empty product is the constant
+
+    @staticmethod
+    def of(value: Affine | str | int) -> Affine:
+        """The form of one name or one integer."""
+        if isinstance(value, Affine):
+            return value
+        return _collect([((value,), 1) if isinstance(value, str) else ((), int(value))])
+
+    @staticmethod
+    def dot(coefficients: Iterable[int], names: Iterable[Affine | str]) -> Affine:
+        """The sum of each coefficient times its name."""
+        return sum((Affine.of(name) * c for c, name in zip(coefficients, names, strict=True)), Affine())
+
+    def __add__(self, other: Affine | int) -> Affine:
+        return _collect(self.terms + Affine.of(other).terms)
+
+    def __sub__(self, other: Affine | int) -> Affine:
+        return self + -other
+
+    def __neg__(self) -> Affine:
+        return Affine(tuple((product, -c) for product, c in self.terms))
+
+    def __mul__(self, other: Affine | int) -> Affine:
+        return _collect(
+            (tuple(sorted(p + q)), a * b) for p, a in self.terms for q, b in Affine.of(other).terms
+        )
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The indices and parameters that appear."""
+        return frozenset(name for product, _ in self.terms for name in product)
+
+    @property
+    def constant(self) -> int:
+        """The term that has no name."""
+        return dict(self.terms).get((), 0)
+
+    def coefficient(self, name: str) -> int:
+        """The multiple of `name` on its own."""
+        return dict(self.terms).get((name,), 0)
+
+    def substitute(self, forms: Mapping[str, Affine | int]) -> Affine:
+        """The form with the given names replaced, all at once."""
+        total = Affine()
+        for product, coefficient in self.terms:
+            term = Affine.of(coefficient)
+            for name in product:
+                term *= Affine.of(forms.get(name, name))
+            total += term
+        return total
+
+    def bind(self, indices: Sequence[str], sizes: Sizes, position: Position | None = None) -> Row:
+        """The form's coefficients and constant, given the parameters' values."""
+        row = [0] * (len(indices) + 1)
+        for product, coefficient in self.terms:
+            column = -1
+            for name in product:
+                if name in indices:
+                    column = indices.index(name)
+                elif sizes[name].denominator == 1:
+                    coefficient *= int(sizes[name])
+                else:
+                    cause = f"{name} is {float(sizes[name])}, but an integer is needed here"
+                    raise SpecError(cause, position, f"Give {name} a whole-number value.")
+            row[column] += coefficient
+        return tuple(row[:-1]), row[-1]
+
+    def __str__(self) -> str:
+        text = ""
+        for product, c in sorted(self.terms, key=lambda term: not term[0]):
+            factors = [str(abs(c))] * (abs(c) != 1 or not product) + list(product)
+            term = "*".join(factors)
+            # Lead with a positive term where there is one: N-i, not -i+N.
+            text = term + text if c > 0 and text.startswith("-") else text + ("-" if c < 0 else "+") + term
+        return text.removeprefix("+") or "0"
+
+    def __repr__(self) -> str:
+        return f"Affine({self})"
+
+
+def _collect(terms: Iterable[tuple[tuple[str, ...], int]]) -> Affine:
+    totals: Counter[tuple[str, ...]] = Counter()
+    for product, coefficient in terms:
+        totals[product] += coefficient
+    return Affine(tuple(sorted(term for term in totals.items() if term[1])))
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """`form >= 0`, or `form = 0` when `equality` is set."""
+
+    form: Affine
+    equality: bool = False
+    position: Position | None = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        # i = j and j = i are one constraint.
+        if self.equality and self.form.terms and self.form.terms[-1][1] < 0:
+            object.__setattr__(self, "form", -self.form)
+
+    @staticmethod
+    def compare(left: Affine, relation: str, right: Affine, position: Position | None = None) -> Constraint:
+        """`left relation right`, for one of `< <= > >= = ==`."""
+        gap = right - left if relation in ("<", "<=") else left - right
+        return Constraint(gap - 1 if relation in ("<", ">") else gap, relation in ("=", "=="), position)
+
+
+Domain = tuple[Constraint, ...]
+"""The integer points that meet every constraint."""
+
+
+def null_space(rows: Iterable[Point], rank: int) -> list[Point]:
+    """A basis of the integer vectors that every row sends to zero, by Euclid's algorithm."""
+    basis = units(rank)
+    for row in rows:
+        while True:
+            images = [dot(row, vector) for vector in basis]
+            left = [n for n in reversed(range(len(basis))) if images[n]]
+            if len(left) <= 1:
+                basis = [vector for vector, image in zip(basis, images, strict=True) if not image]
+                break
+            pivot = min(left, key=lambda n: abs(images[n]))
+            for n in set(left) - {pivot}:
+                times = images[n] // images[pivot]
+                basis[n] = tuple(a - times * b for a, b in zip(basis[n], basis[pivot], strict=True))
+    return basis

@@ -1,0 +1,85 @@
+"""A small linear-programming solver in exact integer arithmetic, so that its verdicts are proofs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import copy
+from fractions import Fraction
+from functools import cmp_to_key
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sure_core.polyhedra.affine import primitive
+
+__all__ = ["Simplex", "contradiction", "signed"]
+
+
+def signed(vector: Sequence[int]) -> list[int]:
+    """A form's coefficients when each unknown is split into its negative part and its positive part."""
+    return [*(-component for component in vector), *vector]
+
+
+class Simplex:
+    """The lexicographically least x ≥ 0 with `a·x + b ≥ 0` for each row `[*a, b]`: the dual simplex method.
+
+    With s the slacks of the rows in `tight`, x = `columns`·(s, 1) / `scale`. Every entry stays an integer.
+    """
+
+    def __init__(self, rows: Sequence[Sequence[int]]) -> None:
+        self.rows: NDArray[Any] = np.array(rows, object)
+        self.scale, size = 1, self.rows.shape[1]
+        self.columns: NDArray[Any] = np.identity(size, object)
+        self.tight = [-1] * (size - 1)  # -1 stands for one of the bounds x ≥ 0
+
+    @property
+    def point(self) -> tuple[Fraction, ...]:
+        """The current x."""
+        return tuple(Fraction(x, self.scale) for x in self.columns[:-1, -1])
+
+    def restricted(self, rows: Sequence[Sequence[int]]) -> Simplex:
+        """A copy with more rows, which starts from where this one stopped."""
+        other = copy(self)
+        other.rows, other.tight = (
+            np.vstack([self.rows, *(np.array(row, object) for row in rows)]),
+            [*self.tight],
+        )
+        return other
+
+    def solve(self) -> dict[int, int]:
+        """Move to the least x. If there is none, give the weights of some rows that contradict each other."""
+        while True:
+            x = self.columns[:, -1]
+            if x.min() < 0:
+                number, row = -1, self.columns[x.argmin()].copy()
+            elif (slacks := self.rows @ x).min() < 0:
+                number = int(slacks.argmin())
+                row = self.rows[number] @ self.columns
+            else:
+                return {}
+            if row[:-1].max() <= 0:
+                weights = {n: -r for n, r in zip(self.tight, row, strict=False) if r} | {number: self.scale}
+                return {n: weight for n, weight in sorted(weights.items()) if n >= 0}
+            self._pivot(number, row)
+
+    def _pivot(self, number: int, row: NDArray[Any]) -> None:
+        columns = self.columns
+
+        def compare(j: int, k: int) -> int:
+            gaps = (a * row[k] - b * row[j] for a, b in zip(columns[:, j], columns[:, k], strict=True))
+            return next(filter(None, gaps), 0)
+
+        j = min(np.flatnonzero(row[:-1] > 0).tolist(), key=cmp_to_key(compare))
+        self.columns = (columns * row[j] - np.outer(columns[:, j], row)) // self.scale
+        self.columns[:, j] = columns[:, j]
+        self.scale, self.tight[j] = row[j], number
+
+
+def contradiction(vectors: Sequence[Sequence[int]]) -> dict[int, int]:
+    """Positive weights, by position, under which some of the vectors add up to zero; none can be spared.
+
+    Empty exactly when some x has x·v > 0 for every vector v.
+    """
+    weights = Simplex([[*signed(vector), -1] for vector in vectors]).solve() if vectors else {}
+    return dict(zip(weights, primitive(list(weights.values())), strict=True))

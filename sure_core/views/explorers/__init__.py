@@ -1,0 +1,1 @@
+"""Controls joined to scenes."""

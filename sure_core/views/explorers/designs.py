@@ -1,0 +1,143 @@
+"""The array explorer, and the chart of a design space."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from sure_core.errors import LimitError, RefusedError, SpecError
+from sure_core.execution import random_tensors
+from sure_core.model import System
+from sure_core.polyhedra import Point
+from sure_core.systolic import DesignSpace, map_report
+from sure_core.systolic.allocation import AllocationLike, as_allocation
+from sure_core.timing import Report, ScheduleLike
+from sure_core.views.explorers.explorer import Explorer, State, View, choice, slider
+from sure_core.views.explorers.subjects import Subject, Subjects
+from sure_core.views.explorers.wavefront import refused_view, schedule_name
+from sure_core.views.painters.layers import Axis, Dots, Labels
+from sure_core.views.scenes.array import draw_array
+from sure_core.views.scenes.lattice import lattice_scene, minus_signs
+from sure_core.views.scenes.layout import MAX_DRAWN
+from sure_core.views.scenes.scene import Scene
+
+__all__ = ["array_view", "draw_design_space", "explore_array", "sample_inputs"]
+
+_LARGEST = 8
+_OWN = "your own"
+
+
+def sample_inputs(system: System) -> dict[str, Any]:
+    """Whole numbers from 1 to 9 for each input tensor that has no data of the right size."""
+    sizes = {data.tensor: data.values.size if data.values.ndim else None for data in system.data}
+    drawn = random_tensors(system, 0)
+    return {
+        name: np.floor(4.5 * x + 5.5) for name, x in drawn.items() if sizes.get(name, 0) not in (None, x.size)
+    }
+
+
+def array_view(report: Report, allocation: AllocationLike, flux: bool = True) -> View:
+    """The running array and its lattice on one clock, or the reason why there is no array."""
+    lattice, name = lattice_scene(report), schedule_name(report, flux)
+    if report.refusal:
+        return refused_view([lattice], report, flux)
+    try:
+        design = map_report(report, allocation)
+        if design.latency > MAX_DRAWN:
+            cause = f"it would run for {design.latency:,} steps, and a picture holds {MAX_DRAWN:,}"
+            raise LimitError(cause, repair="Use a smaller τ.")
+        run = design.simulate(sample_inputs(report.system))
+    except (RefusedError, SpecError) as error:
+        return View([lattice], f"No array: {minus_signs(error.cause)}. {error.repair}", legal=False)
+    array = draw_array(run)
+    if design.positions.shape[1] > 1:
+        array.share, lattice.share = 0.58, 0.42
+    else:
+        lattice.height = min(lattice.height, 300)
+    roles = [
+        f"{', '.join(names)} {verb}{'s' * (len(names) == 1)}"
+        for verb, names in (("stay", design.stationary), ("move", design.moving))
+        if names
+    ]
+    outcome = "match" if run.matches else "differ from"
+    verdict = f"{name} and {minus_signs(design.allocation)}: {'; '.join(roles) or 'no links'}."
+    verdict += f" The outputs {outcome} the evaluator's."
+    return View([array, lattice], verdict, legal=run.matches, figures=design.figures)
+
+
+def explore_array(
+    subject: Subject,
+    tau: ScheduleLike = None,
+    allocation: AllocationLike | None = None,
+    *,
+    designs: Mapping[str, tuple[str, Point, Point]] | None = None,
+    sizes: Mapping[str, tuple[int, int]] | None = None,
+    schedule: str | None = None,
+    flux: bool = True,
+    playing: bool = False,
+    **parameters: float,
+) -> Explorer:
+    """Controls for τ, the projection and the size, over the running array. See `explore` for the rest.
+
+    A direction gets a slider for each component, and a matrix stays fixed. `designs` adds a menu of named
+    settings, each a system's label, a τ and a direction; the first is shown.
+    """
+    if designs:
+        _, tau, allocation = next(iter(designs.values()))
+    subjects = Subjects(subject, tau, sizes, schedule, flux, parameters, free=False, largest=_LARGEST)
+    system = subjects.first
+    given: list[Any] = list(() if allocation is None else allocation) or [0] * (system.rank - 1) + [1]
+    as_allocation(system, given)  # refuses one of the wrong shape
+    names = [f"d_{index}" for index in system.indices] * isinstance(given[0], Integral)
+    controls = dict(subjects.controls)
+    for name, component in zip(names, map(int, given), strict=False):
+        controls[name] = slider(name.replace("_", ""), component, min(-2, component), max(2, component))
+
+    settings: dict[str, State] = {
+        title: {"system": label, **subjects.tau_state(steps), **dict(zip(names, direction, strict=True))}
+        for title, (label, steps, direction) in (designs or {}).items()
+    }
+    presets = subjects.presets
+    if settings:
+        controls = {"design": choice("design", [*settings, _OWN]), **controls}
+
+        def matching_design(moved: str, value: object) -> State:
+            state = {name: control.value for name, control in controls.items()} | {moved: value}
+            same = (title for title, s in settings.items() if all(state.get(k, v) == v for k, v in s.items()))
+            return {"design": next(same, _OWN)}
+
+        presets = {name: partial(matching_design, name) for name in next(iter(settings.values()))}
+        presets["design"] = lambda title: settings.get(title, {})
+
+    def show(**state: Any) -> View:
+        direction: Any = [state[name] for name in names] or given
+        return replace(
+            array_view(subjects.report(state), direction, state["flux"]), idle=subjects.idle(state)
+        )
+
+    return Explorer(show, controls, presets=presets, playing=playing)
+
+
+def draw_design_space(space: DesignSpace) -> Scene:
+    """Cells against steps, with the Pareto front marked."""
+    front = sorted({(design.latency, design.cells) for design in space.front})
+    every = {(design.latency, design.cells) for design in space.designs}
+    notes = [f"{cells} cells, {steps} steps" for steps, cells in front]
+    most = [max((spot[k] for spot in every), default=1) for k in (0, 1)]
+    return Scene(
+        [
+            Dots(sorted(every - set(front)), name="beaten", colour="slate", hollow=True, size=5),
+            Dots(front, name="Pareto front", colour="front", shape="diamond", size=6),
+            Labels(front, notes, side="left", gap=10, halo=True),
+        ],
+        f"Cells against steps for {len(space.designs)} designs; {len(space.front)} are on the Pareto front.",
+        axes=(
+            Axis("steps", whole=True, limits=(0, 1.05 * most[0])),
+            Axis("cells", whole=True, limits=(0, 1.08 * most[1])),
+        ),
+    )

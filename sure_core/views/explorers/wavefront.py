@@ -1,0 +1,78 @@
+"""The common explorer: any system's lattice, live, under any schedule."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from sure_core.timing import Linear, Report, ScheduleLike
+from sure_core.views.explorers.explorer import Explorer, View
+from sure_core.views.explorers.subjects import Subject, Subjects
+from sure_core.views.scenes.lattice import lattice_scene, minus_signs
+from sure_core.views.scenes.liveness import draw_live
+from sure_core.views.scenes.scene import Scene
+
+__all__ = ["explore", "refused_view", "schedule_name", "schedule_view"]
+
+_MOST_CAPTIONS = 2000
+
+
+def schedule_name(report: Report, flux: bool) -> str:
+    """The subject of a verdict's sentence."""
+    if isinstance(report.schedule, Linear):
+        return minus_signs(report.schedule) + " (flux unchecked)" * (not flux)
+    return str(report.schedule).capitalize()
+
+
+def refused_view(scenes: Sequence[Scene], report: Report, flux: bool) -> View:
+    """The scenes, under the reason why the schedule is refused."""
+    return View(
+        scenes, minus_signs(f"{schedule_name(report, flux)} is refused: {report.refusal}."), legal=False
+    )
+
+
+def schedule_view(report: Report, flux: bool = True) -> View:
+    """The lattice and the live values, under the verdict and the costs."""
+    lattice, name = lattice_scene(report), schedule_name(report, flux)
+    scenes = [lattice, draw_live(report)]
+    if report.refusal:
+        return refused_view(scenes, report, flux)
+    if len(report.steps) <= _MOST_CAPTIONS:
+        firing = np.bincount(report.clock.ticks[: report.work], minlength=len(report.steps))
+        counts = zip(report.steps.tolist(), firing.tolist(), report.live.tolist(), strict=True)
+        lattice.captions = {step: f"{fired:,} firing, {live:,} live" for step, fired, live in counts}
+    peaks = ", ".join(f"{variable} {peak:,}" for variable, peak in report.peak_live_by_variable.items())
+    figures = {
+        "latency": f"{report.latency:,}",
+        "work": f"{report.work:,}",
+        "peak live": f"{report.peak_live:,} ({peaks})",
+    }
+    return View(scenes, f"{name} is legal.", legal=True, figures=figures)
+
+
+def explore(
+    subject: Subject,
+    tau: ScheduleLike = None,
+    *,
+    sizes: Mapping[str, tuple[int, int]] | None = None,
+    schedule: str | None = None,
+    flux: bool = True,
+    chart: bool = True,
+    playing: bool = False,
+    **parameters: float,
+) -> Explorer:
+    """Controls for a system's size and schedule, over its moving wavefront.
+
+    `subject` is a kernel's name, a path, a `System`, or several of those by label. `sizes` gives each size
+    slider's ends, `schedule` names the menu's first choice, and other keywords set parameters.
+    """
+    subjects = Subjects(subject, tau, sizes, schedule, flux, parameters)
+
+    def show(**state: Any) -> View:
+        view = schedule_view(subjects.report(state), state["flux"])
+        view.scenes, view.idle = view.scenes[: 1 + chart], subjects.idle(state)
+        return view
+
+    return Explorer(show, subjects.controls, presets=subjects.presets, playing=playing)

@@ -1,0 +1,192 @@
+"""A scene reduced to what both painters read: regular arrays, real colours, and axes as ordinary layers."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sure_core.views.painters.layers import Axis, Dots, Labels, Layer, Lines, Picture
+from sure_core.views.painters.palette import ROLES, colour_of, themed
+from sure_core.views.painters.shapes import Reals, between, curve
+
+__all__ = ["STYLE", "Flat", "flatten", "legend_of", "pack", "text_extent"]
+
+Flat = dict[str, Any]
+
+STYLE = {
+    "phases": [(0.3, 1), (0.7, 1), (1, 1.45)],  # opacity and growth: before firing, after it, and at it
+    "paper": ROLES["paper"],
+    "margin": 10,
+    "leading": 1.25,
+    "smallestText": 6,
+}
+_SIDES = {"centre": (0, 0), "left": (-1, 0), "right": (1, 0), "above": (0, -1), "below": (0, 1)}
+_MOST_MEASURED = 64  # a layer with more labels than this is taken to lie within the picture
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def text_extent(text: str, size: float) -> tuple[float, float]:
+    """About half the width and half the height of a text, in pixels."""
+    lines = text.split("\n")
+    return 0.29 * size * max(map(len, lines)), 0.62 * size * len(lines)
+
+
+def _vertices(layer: Layer, points: ArrayLike) -> Reals:
+    given = np.asarray(points, float)
+    if not given.size:
+        return np.zeros((0, 1, 3))
+    given = given.reshape(-1, 1 if isinstance(layer, Dots | Labels) else given.shape[-2], given.shape[-1])
+    padded = np.zeros((*given.shape[:2], 3))
+    padded[..., : given.shape[2]] = given
+    return padded
+
+
+def _for_each(steps: ArrayLike, count: int) -> Reals:
+    given = np.asarray(steps, float).ravel()
+    return given if len(given) == count else np.broadcast_to(given, count)
+
+
+def _flat_layer(layer: Layer) -> Flat:
+    flat: Flat = vars(layer) | {
+        "kind": type(layer).__name__.lower(),
+        "points": _vertices(layer, layer.points),
+    }
+    count, flat["vertices"], _ = flat["points"].shape
+    colour = layer.colour or (colour_of(layer.name) if layer.name else "ink")
+    flat["colour"] = themed(colour, text=isinstance(layer, Labels))
+    flat["to"] = None if layer.to is None else _vertices(layer, layer.to)
+    first, last = flat.pop("shows") or (None, None)
+    for key, steps in ("fires", layer.fires), ("first", first), ("last", last):
+        flat[key] = None if steps is None else _for_each(steps, count)
+    if isinstance(layer, Labels):
+        flat["texts"] = [str(text) for text, _ in zip(layer.texts, range(count), strict=True)]
+        flat["side"] = _SIDES[layer.side]
+    return flat
+
+
+def _ticks(axis: Axis, low: float, high: float, most: int) -> dict[float, str]:
+    """The text at each tick. On a logarithmic axis, positions are exponents."""
+    if axis.ticks is not None:
+        named = axis.ticks if isinstance(axis.ticks, Mapping) else {tick: f"{tick:g}" for tick in axis.ticks}
+        return {math.log10(tick) if axis.log else tick: text for tick, text in named.items()}
+    least = max((high - low) / most, axis.whole or axis.log)
+    stride = next(s for m in (1, 2, 5, 10) if (s := m * 10 ** math.floor(math.log10(least))) >= least)
+    ticks = [stride * k for k in range(math.ceil(low / stride - 1e-9), math.floor(high / stride + 1e-9) + 1)]
+    if axis.log:
+        return {t: f"{10**t:g}" if 0 <= t <= 3 else "10" + str(t).translate(_SUPERSCRIPTS) for t in ticks}
+    form = ".1e" if stride < 1e-4 else ",.10g"  # one notation for the whole axis
+    return {tick: f"{tick:{form if tick else 'g'}}".replace("-", "−") for tick in ticks}
+
+
+def _scale(scene: Picture, k: int, axis: Axis, arrays: Sequence[Reals]) -> tuple[float, dict[float, str]]:
+    """Map coordinate k of the arrays, in place, to start at 0. Returns the axis's length and its ticks."""
+    values = [array[..., k] for array in arrays]
+    if axis.log:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            for part in values:
+                np.log10(part, out=part)
+    if axis.limits:
+        low, high = map(math.log10 if axis.log else float, axis.limits)
+    else:
+        finite = np.concatenate([[], *(part[np.isfinite(part)] for part in values)])
+        low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0, 1)
+        if axis.log:
+            low, high = math.floor(low), math.ceil(high)
+        else:
+            low, high = low - 0.04 * (high - low) * bool(low), high + 0.04 * (high - low)
+    high = high if high > low else low + max(1, abs(low))
+    unit = 1 if scene.square else high - low
+    for part in values:
+        part[:] = (part.clip(low, high) - low) / unit
+    ticks = _ticks(axis, low, high, max(3, scene.height // 40) if k else 8)
+    return (high - low) / unit, {(at - low) / unit: text for at, text in ticks.items() if low <= at <= high}
+
+
+def _on_axes(scene: Picture, axes: tuple[Axis, Axis], layers: list[Flat]) -> list[Flat]:
+    arrays = [layer[key] for layer in layers for key in ("points", "to") if layer[key] is not None]
+    (width, across), (height, up) = (_scale(scene, k, axis, arrays) for k, axis in enumerate(axes))
+    xs, ys = list(across), list(up)
+    frame = [
+        Lines(between(curve(0, ys), curve(width, ys)), colour="faint", size=1),
+        Lines(between(curve(xs, 0), curve(xs, height)), colour="faint", size=1, opacity=scene.square),
+        Lines([(0, height), (0, 0), (width, 0)], colour="muted", size=1),
+        Labels(curve(xs, 0), list(across.values()), side="below", colour="muted", size=11),
+        Labels(curve(0, ys), list(up.values()), side="left", colour="muted", size=11),
+        Labels([(width / 2, 0)], [axes[0].label], side="below", gap=20),
+        Labels([(0, height)], [axes[1].label + "\n\n"], side="right", gap=-8),
+    ]
+    return [*map(_flat_layer, frame), *layers]
+
+
+def _reaches(layers: Sequence[Flat]) -> list[list[Any]]:
+    """For each label: its point, the centre and half-size of its text, and whether it is fixed or tilted."""
+    rows = []
+    for layer in layers:
+        if layer["kind"] == "labels" and len(layer["texts"]) <= _MOST_MEASURED:
+            for point, text in zip(layer["points"][:, 0].tolist(), layer["texts"], strict=True):
+                half = text_extent(text, layer["size"])
+                centre = [side * (h + layer["gap"]) for side, h in zip(layer["side"], half, strict=True)]
+                if math.isfinite(sum(point)):
+                    rows.append([point, centre, half, layer["fixed"], layer["tilted"]])
+    return rows
+
+
+def flatten(scene: Picture) -> Flat:
+    """The scene as dictionaries, lists and arrays."""
+    layers = [_flat_layer(layer) for layer in scene.layers]
+    if scene.axes:
+        layers = _on_axes(scene, scene.axes, layers)
+    layers = [layer for layer in layers if len(layer["points"])]
+    steps = [layer[key] for layer in layers for key in ("fires", "first", "last") if layer[key] is not None]
+    clock = np.concatenate([list(scene.captions or ()), *steps])
+    clock = clock[np.isfinite(clock)]
+    return vars(scene) | {
+        "layers": layers,
+        "axes": None,
+        "stretch": bool(scene.axes) and not scene.square,
+        "reaches": _reaches(layers),
+        "step": None if scene.step is None else int(scene.step),
+        "steps": [int(clock.min()), int(clock.max())] if len(clock) else None,
+        "captions": {str(step): text for step, text in (scene.captions or {}).items()},
+    }
+
+
+def legend_of(scenes: Sequence[Flat]) -> list[Flat]:
+    """For each name, the style of the layer that stands for it: its dots, if it has any."""
+    entries: dict[str, Flat] = {}
+    for layer in (layer for scene in scenes if scene["legend"] for layer in scene["layers"]):
+        known = entries.get(layer["name"])
+        if layer["name"] and (not known or known["kind"] != layer["kind"] == "dots"):
+            keys = "name", "kind", "colour", "shape", "hollow", "dashed", "fill"
+            entries[layer["name"]] = {key: layer[key] for key in keys if key in layer}
+    return list(entries.values())
+
+
+_BUFFERS = {"points": "<f4", "to": "<f4", "fires": "<f8", "first": "<f8", "last": "<f8"}
+
+
+def pack(scenes: Sequence[Picture]) -> Flat:
+    """The scenes and their clock, as one text and one buffer: many small parts would be slow to send."""
+    flats, arrays = [flatten(scene) for scene in scenes], bytearray()
+    for layer in (layer for flat in flats for layer in flat["layers"]):
+        for key, dtype in _BUFFERS.items():
+            if layer[key] is not None:
+                start = len(arrays)
+                arrays += np.asarray(layer[key], dtype).tobytes()
+                layer[key] = start, len(arrays)
+    ends = [end for flat in flats for end in flat["steps"] or ()]
+    first, last = min(ends, default=0), max(ends, default=0)
+    step = next((flat["step"] for flat in flats if flat["step"] is not None), (first + last) // 2)
+    rest = {
+        "scenes": flats,
+        "legend": legend_of(flats),
+        "style": STYLE,
+        "steps": [first, last] if ends else None,
+    }
+    text = json.dumps(rest, allow_nan=False, separators=(",", ":"))
+    return {"text": text, "arrays": bytes(arrays), "step": min(max(step, first), last)}

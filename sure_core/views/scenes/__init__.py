@@ -1,0 +1,1 @@
+"""From a system, a schedule or an array to its picture."""
