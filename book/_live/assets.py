@@ -4,7 +4,6 @@ import hashlib
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 import zipfile
 from collections.abc import Callable
@@ -74,8 +73,7 @@ def npm_package(name: str, version: str) -> Path:
     def fetch(folder: Path) -> None:
         _run("npm", "pack", "--ignore-scripts", f"{name}@{version}", cwd=folder)
         [tarball] = folder.iterdir()
-        with tarfile.open(tarball) as archive:
-            archive.extractall(folder, filter="data")
+        _run("tar", "-xzf", tarball.name, cwd=folder)  # tarfile has no safe filter before Python 3.11.4
         tarball.unlink()
 
     return _cached(f"{name.rpartition('/')[2]}-{version}", fetch) / "package"
