@@ -37,28 +37,33 @@ def _schedule(period: Affine, *within_sweep: Affine) -> PerEquation:
     return PerEquation(tuple(period * k + step for step in within_sweep))
 
 
+def _schedules(period: Affine, *fastest: Affine) -> dict[str, PerEquation]:
+    """A method's named schedules, from the fastest steps of its sums and unknowns.
+
+    The last two fit on one cell for each row. "staggered" is the same for both methods.
+    """
+    return {
+        "fastest": _schedule(period, Affine(), j, j, *fastest),
+        "early carriers": _schedule(period, *[j - n] * 3, *fastest),
+        "staggered": _schedule(n * 4 - 3, *[j - n * 2] * 3, *_WAVE),
+    }
+
+
 i, j, k, n = map(Affine.of, "ijkN")
 _WAVE = (i + j, i * 2 - j, i + j, i + j, j * 3 - i)
-_STAGGERED = _schedule(n * 4 - 3, *[j - n * 2] * 3, *_WAVE)
-_FASTEST_JACOBI = _schedule(n * 2 - 1, Affine(), j, j, n - i + j, n + i - j, n, n + i - j, n - i + j)
-_FASTEST_GAUSS_SEIDEL = _schedule(n * 4 - 3, Affine(), j, j, *(step + n for step in _WAVE))
+_JACOBI = _schedules(n * 2 - 1, n - i + j, n + i - j, n, n + i - j, n - i + j)
+_GAUSS_SEIDEL = _schedules(n * 4 - 3, *(step + n for step in _WAVE))
 _jacobi, _gauss_seidel = partial(_sweeps, fresh=False), partial(_sweeps, fresh=True)
 
 KERNELS = [
     Kernel("jacobi", "Jacobi sweeps for a linear system, with affine arcs", _sample, _jacobi),
     Kernel("gauss_seidel", "Gauss–Seidel sweeps, with affine arcs", _sample, _gauss_seidel),
-    Kernel(
-        "jacobi_systolic",
-        "Jacobi sweeps with uniform arcs only",
-        _sample,
-        _jacobi,
-        {"fastest": _FASTEST_JACOBI, "staggered": _STAGGERED},
-    ),
+    Kernel("jacobi_systolic", "Jacobi sweeps with uniform arcs only", _sample, _jacobi, _JACOBI),
     Kernel(
         "gauss_seidel_systolic",
         "Gauss–Seidel sweeps with uniform arcs only",
         _sample,
         _gauss_seidel,
-        {"fastest": _FASTEST_GAUSS_SEIDEL, "staggered": _STAGGERED},
+        _GAUSS_SEIDEL,
     ),
 ]

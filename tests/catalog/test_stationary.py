@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sure_core import analyse, dependency_graph, load, search_affine, search_linear, unfold
+from sure_core import analyse, dependency_graph, load, map_to_cells, search_affine, search_linear, unfold
 from sure_core.catalog import KERNELS
 
 STEPS_PER_SWEEP = {"jacobi_systolic": lambda N: 2 * N - 1, "gauss_seidel_systolic": lambda N: 4 * N - 3}
@@ -37,6 +37,14 @@ def test_staggered_fires_each_variable_once_per_row_and_step(name, N):
     for ids in lattice.variables.values():
         slots = list(zip(lattice.coordinates()[ids, 0], report.times[ids], strict=True))
         assert len(set(slots)) == len(slots)
+
+
+@pytest.mark.parametrize("N", range(2, 7))
+@pytest.mark.parametrize("name", STEPS_PER_SWEEP)
+def test_with_early_carriers_a_line_sweeps_as_fast_as_the_free_schedule(name, N):
+    line = map_to_cells(load(name, N=N, K=8), KERNELS[name].schedules["early carriers"], [(1, 0, 0)])
+    assert (line.cells, line.latency) == (N, STEPS_PER_SWEEP[name](N) * 8 + 1 + N)
+    assert line.simulate().matches
 
 
 @pytest.mark.parametrize("N", [1, 2, 3, 8])
