@@ -82,8 +82,9 @@ class Subjects:
 
     @property
     def presets(self) -> dict[str, Callable[[Any], State]]:
-        """Choosing a system also chooses its own τ, if it has one."""
-        return {"system": self._own_tau}
+        """Choosing a system also chooses its own τ, unless all have the same: then the reader's τ stays."""
+        taus = {self._sized(label, ()).tau for label in self._sources}
+        return {"system": self._own_tau} if len(taus) > 1 else {}
 
     def _own_tau(self, label: str) -> State:
         state = self.tau_state(tau) if (tau := self._sized(label, ()).tau) else {}
