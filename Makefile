@@ -1,4 +1,4 @@
-# Every target does its own set-up, in .venv. It needs Python 3.11 or later, and npm.
+# Every target does its own set-up, in .venv. It needs Python 3.11.2 to 3.14, and npm.
 PYTHON ?= python3
 PORT ?= 8000
 NOTEBOOKS ?= $(wildcard book/*.ipynb)

@@ -27,14 +27,14 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: .cache
           key: browser-assets-${{ hashFiles('book/_live/assets.py', 'book/_live/precompile.mjs') }}
       - run: make test
       - run: make pdf
       - run: cp _build/recurrences-to-arrays.pdf _build/html/
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
@@ -51,4 +51,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
