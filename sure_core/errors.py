@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 __all__ = [
+    "MAX_COMBINATIONS",
     "MAX_FILE_BYTES",
     "MAX_INTEGER",
     "MAX_NESTING",
@@ -88,6 +89,7 @@ def nearest(name: str, known: Iterable[str]) -> str:
 
 MAX_VALUES = 10**8
 MAX_RANK = 6
+MAX_COMBINATIONS = 20_000  # of a lower and an upper bound on one index
 MAX_NESTING = 200
 MAX_FILE_BYTES = 64 * 2**20
 MAX_INTEGER = 2**61  # coordinates and steps, with room to subtract two of them in int64

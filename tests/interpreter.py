@@ -12,10 +12,9 @@ from sure_core.model import Apply, Name, Number, Tap, TensorRead
 
 OPERATIONS = {
     "+": lambda a, b: a + b,
-    "-": lambda a, b: a - b,
+    "-": lambda a, b=None: -a if b is None else a - b,
     "*": lambda a, b: a * b,
     "/": lambda a, b: a / b,
-    "neg": lambda a: -a,
     "abs": abs,
     "sqrt": np.sqrt,
     "exp": np.exp,
@@ -127,7 +126,7 @@ class Interpreter:
                     return read(variable, self.at(subscripts, point))
                 case TensorRead(tensor, subscripts):
                     return number(np.asarray(tensors[tensor]).item(self.at(subscripts, point)))
-            return OPERATIONS[node.operator](*(evaluate(operand, point) for operand in node.operands))
+            return OPERATIONS[str(node.operator)](*(evaluate(operand, point) for operand in node.operands))
 
         outputs = {face.tensor.name: {} for face in self.system.outputs}
         with np.errstate(all="ignore"):

@@ -11,7 +11,8 @@ import pytest
 from sure_core import errors as limits
 from sure_core import parse
 from sure_core.cli import command
-from sure_core.model.expressions import FUNCTIONS
+from sure_core.model.operators import FUNCTIONS
+from sure_core.systolic.simulation import MAX_CLOCKS
 
 FOLDER = Path(__file__).resolve().parents[1] / "book/reference"
 PAGES = {path.stem: path.read_text(encoding="utf-8") for path in sorted(FOLDER.glob("*.md"))}
@@ -71,6 +72,8 @@ def test_the_language_page_has_every_function_and_limit():
         str(limits.MAX_NESTING),
         f"{limits.MAX_FILE_BYTES // 2**20} MB",
         f"2^{limits.MAX_INTEGER.bit_length() - 1}",
+        f"{limits.MAX_COMBINATIONS:,}",
+        f"{MAX_CLOCKS:,}",
     ]
 
 

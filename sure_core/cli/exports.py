@@ -1,21 +1,53 @@
-"""The two JSON exports, in `dfactl`'s formats."""
+"""Results in bulk: the JSON exports in `dfactl`'s formats, and millions of numbers as text."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import orjson
+from numpy.typing import NDArray
 
-from sure_core.cli.rows import format_rows
 from sure_core.execution import unfold
-from sure_core.model import System, dependency_graph
-from sure_core.model.printing import head_text
+from sure_core.model import System, dependency_graph, head_text
 from sure_core.polyhedra import Integers
 from sure_core.timing import Linear, PerEquation, Report
 
-__all__ = ["graph_json", "open_object", "schedule_fields", "schedule_json"]
+__all__ = ["format_rows", "graph_json", "open_object", "schedule_fields", "schedule_json", "tensor_json"]
+
+_ROWS_AT_ONCE = 2**14
+
+
+def format_rows(template: str, columns: Sequence[NDArray[Any]], between: str = "") -> Iterator[bytes]:
+    """The template once for each row, with a number in full for each `%`. Whole numbers have no `.0`."""
+    opening, *gaps, closing = template.encode().split(b"%")
+    gaps.append(closing + between.encode() + opening)
+    markers = [gaps.index(gap) + 1 for gap in gaps]  # control characters, which no text holds
+    for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
+        numbers = np.stack([column[start : start + _ROWS_AT_ONCE] for column in columns], axis=1).ravel()
+        text = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] + b","
+        if numbers.dtype.kind == "f":
+            text = text.replace(b".0,", b",")
+            if words := [str(number).encode() for number in numbers[~np.isfinite(numbers)].tolist()]:
+                text = text.replace(b"null", b"%s") % tuple(words)
+        marked = np.frombuffer(text, np.uint8).copy()
+        marked[np.flatnonzero(marked == ord(","))] = np.tile(markers, len(numbers) // len(columns))
+        text = marked[:-1].tobytes()
+        for marker in set(markers):
+            text = text.replace(bytes([marker]), gaps[marker - 1])
+        yield between.encode() * (start > 0) + opening + text + closing
+
+
+def tensor_json(tensor: NDArray[Any], written: NDArray[np.bool_]) -> bytes:
+    """Nested lists, with null for an unwritten element and a string for one that is not finite."""
+    special = written & ~np.isfinite(tensor)
+    if tensor.size and not special.any():
+        return orjson.dumps(tensor, option=orjson.OPT_SERIALIZE_NUMPY)  # NaN becomes null
+    elements = tensor.astype(object)
+    elements[special] = [str(number) for number in tensor[special].tolist()]
+    return orjson.dumps(elements.tolist())
 
 
 def open_object(fields: dict[str, Any], last_key: str) -> bytes:

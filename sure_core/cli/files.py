@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -20,9 +21,15 @@ _STANDARD_OUTPUT = "/dev/stdout"  # opening it afresh would truncate a file that
 def read_tensor(name: str, value: str) -> Any:
     """The value in `--data NAME=value`: a number that fills the tensor, or a `.npy` file."""
     try:
-        return float(value)
+        number = float(value)
     except ValueError:
         path = os.path.expanduser(value)  # a shell leaves the ~ in X=~/x.npy
+    else:
+        if math.isinf(number) and "inf" not in value.lower():
+            raise SpecError(
+                f"{name} holds {value:.40}, which is too large for float64", repair="Scale the data."
+            )
+        return number
     try:
         # Mapping reads nothing yet, so a file of the wrong size is refused at once. It never unpickles.
         return np.lib.format.open_memmap(path, mode="r")
@@ -54,10 +61,12 @@ def check_targets(targets: Iterable[str], sources: Iterable[str]) -> None:
     taken = {os.path.realpath(source) for source in sources if os.path.isfile(source)}
     for target in targets:
         real = os.path.realpath(target)
-        if os.path.isdir(real):
+        if os.path.isdir(real) or os.path.basename(target) in ("", ".", ".."):
             problem = "it is a folder"
         elif _is_stream(target):
             continue
+        elif any(map(os.path.islink, (real, *map(str, Path(real).parents)))):
+            problem = "its links form a loop"
         elif real in taken:
             problem = "this run already reads or writes it"
         elif not os.path.isdir(os.path.dirname(real)):

@@ -12,9 +12,9 @@ from sure_core.cli.exports import graph_json, schedule_json
 from sure_core.cli.files import Writer, check_targets, read_tensor, save_tensors, write_all
 from sure_core.cli.progress import Progress
 from sure_core.errors import RefusedError, RunError, SpecError, SureError
-from sure_core.execution import Outputs, Values, prepare, random_tensors, unfold
+from sure_core.execution import Outputs, Values, count_values, prepare, random_tensors
 from sure_core.model import System
-from sure_core.timing import Report, analyse, run_evicting
+from sure_core.timing import FluxViolation, Report, analyse, run_evicting
 
 if TYPE_CHECKING:
     from sure_core.systolic import Simulation
@@ -66,8 +66,7 @@ def run_job(options: Namespace, progress: Progress) -> Job:
 def _compute(job: Job, progress: Progress) -> None:
     options = job.options
     tensors = {name: read_tensor(name, value) for name, value in options.data}
-    progress.stage = "checking every read"
-    unfold(job.system)
+    count_values(job.system)  # refuses a size past the limit before any other work
     if allocation := options.project or options.allocate:
         from sure_core.systolic import map_report, simulate
         from sure_core.systolic.allocation import as_allocation
@@ -78,6 +77,7 @@ def _compute(job: Job, progress: Progress) -> None:
         _uniformize(job)
     if options.random is not None:
         tensors = random_tensors(job.system, options.random) | tensors
+    progress.stage = "checking every read"
     arithmetic = prepare(job.system, tensors)
     progress.stage = "searching for a schedule" if options.search else "checking the schedule"
     _schedule(job)
@@ -122,7 +122,9 @@ def _schedule(job: Job) -> None:
         repair = f"Add 'tau = [{ones}];' to it, or pass --tau {ones} or --search linear."
         raise SpecError(f"{options.file} has no τ for a linear schedule", system.position, repair)
     job.report = analyse(system, tau, flux=options.flux)
-    job.reason = str(job.report.refusal or "")
+    job.reason = str(refusal := job.report.refusal or "")
+    if isinstance(refusal, FluxViolation) and refusal.dependences_hold:
+        job.reason += ": pass --no-flux"
 
 
 def _files(job: Any) -> list[tuple[str, Writer]]:

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sure_core.catalog import KERNELS
-from sure_core.cli.exports import open_object, schedule_fields
+from sure_core.cli.exports import format_rows, open_object, schedule_fields, tensor_json
 from sure_core.cli.job import Job
-from sure_core.cli.rows import format_rows, tensor_json
 from sure_core.execution import unfold
 from sure_core.model import Table, dependency_graph
 from sure_core.timing import PerEquation

@@ -1,22 +1,135 @@
-"""Turns a body into a function. The evaluator and the array simulation share this, and nothing else."""
+"""The kinds of number that a system can compute with, and its bodies as functions over one of them."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sure_core.errors import SpecError
-from sure_core.execution.dtypes import Array, DType
+from sure_core.errors import RefusedError, SpecError, nearest
 from sure_core.execution.lattice import Block, unfold
-from sure_core.model import Apply, Expression, Name, Number, System, Tap, TensorRead, vector_text
+from sure_core.model import Apply, Expression, Name, Number, Operator, System, Tap, TensorRead, vector_text
 from sure_core.model.expressions import exact
+from sure_core.model.operators import IrrationalError
 from sure_core.polyhedra import Integers, chunks
 from sure_core.polyhedra.affine import weighted_sum
 
-__all__ = ["Arithmetic", "Formula", "element_offsets"]
+__all__ = ["Arithmetic", "Array", "DType", "Formula", "dtype_named", "element_offsets"]
+
+Array = NDArray[Any]
+
+
+class _Undefined(float):
+    """An exact operation's failure. It spreads like NaN, but a `select` may yet discard it."""
+
+    irrational = ""  # the operation, if its result exists and is no fraction
+
+
+@dataclass(frozen=True)
+class DType:
+    """One kind of number. Exact ones are Python objects, and are floats only once they stop being finite."""
+
+    name: str
+    storage: np.dtype[Any]
+    scalar: Callable[[Any], Any]  # converts one number
+
+    def array(self, values: Array) -> Array:
+        """Convert an array of numbers."""
+        if self.storage.hasobject or values.dtype.hasobject:
+            return np.array([self.scalar(value) for value in values.flat], self.storage).reshape(values.shape)
+        return values.astype(self.storage, copy=False)
+
+    def finite(self, values: Array) -> NDArray[np.bool_]:
+        """Which values are finite."""
+        if not self.storage.hasobject:
+            return np.asarray(np.isfinite(values))
+        return np.array([not isinstance(value, float) for value in values.flat], bool).reshape(values.shape)
+
+    def reject_irrational(self, values: Array) -> None:
+        """Raise `RefusedError` if one of the values depends on a result that is no fraction."""
+        for value in values.flat if self.storage.hasobject else ():
+            if isinstance(value, _Undefined) and value.irrational:
+                repair = 'Run with numbers="float64" or numbers="symbol".'
+                raise RefusedError(f"{value.irrational} is not a fraction", repair=repair)
+
+    def meaning(self, operator: Operator, scalar: bool = False) -> Callable[..., Any]:
+        """An operator's function on arrays of these numbers, or on single ones."""
+        if self.storage.hasobject:
+            function = partial(_symbolic, operator) if self.name == "symbol" else operator.on_fractions
+            guarded = partial(_guarded, operator, function)
+            return guarded if scalar else np.frompyfunc(guarded, operator.arity, 1)
+        if scalar:
+            return operator.on_floats or operator.on_fractions
+        return partial(_pick, operator) if operator.picks and self.storage.kind == "f" else operator.on_arrays
+
+
+def _pick(operator: Operator, a: Array, b: Array) -> Any:
+    """The second operand wins a tie. NumPy's choice between 0 and -0 varies by type and processor."""
+    picked = operator.on_arrays(a, b)
+    return picked if np.count_nonzero(picked) == picked.size else np.where(a == b, b, picked)
+
+
+def _guarded(operator: Operator, function: Callable[..., Any], *operands: Any) -> Any:
+    for operand in operands[:1] if operator.chooses else operands:
+        if type(operand) is _Undefined:
+            return operand
+    try:
+        return function(*operands)
+    except ArithmeticError as error:
+        failure = _Undefined("nan")
+        if isinstance(error, IrrationalError):
+            failure.irrational = f"{operator}({', '.join(map(str, operands))})"
+        return failure
+
+
+def _symbolic(operator: Operator, *operands: Any) -> Any:
+    import sympy
+
+    return operator.on_symbols(sympy, *operands) if operator.on_symbols else operator.on_fractions(*operands)
+
+
+def _float(kind: type, value: Any) -> Any:
+    try:
+        return kind(value)
+    except OverflowError:  # a huge integer or fraction
+        return kind(math.inf if value > 0 else -math.inf)
+
+
+def _fraction(value: Any) -> Fraction | float:
+    return exact(value) if isinstance(value, Fraction | int) or math.isfinite(value) else float(value)
+
+
+def _symbol(value: Any) -> Any:
+    import sympy
+
+    if not isinstance(value, Real):
+        return value
+    number = _fraction(value)
+    return sympy.Float(number) if isinstance(number, float) else sympy.Rational(*number.as_integer_ratio())
+
+
+_DTYPES = {
+    name: DType(name, np.dtype(name), partial(_float, np.dtype(name).type))
+    for name in ("float64", "float32", "float16")
+}
+_DTYPES |= {
+    name: DType(name, np.dtype(object), to) for name, to in [("fraction", _fraction), ("symbol", _symbol)]
+}
+
+
+def dtype_named(name: str) -> DType:
+    """The kind of number that a caller asks for."""
+    if not isinstance(name, str) or name not in _DTYPES:
+        raise SpecError(f"unknown number type {name!r:.60}", repair=nearest(str(name), _DTYPES))
+    return _DTYPES[name]
+
 
 Formula = Callable[[Any], Any]
 """From positions in a block (a slice, an array, or one integer) to the values at those points."""
@@ -28,8 +141,8 @@ class Arithmetic:
     Call its formulas under `np.errstate(all="ignore")`: an overflow is a value, not a warning.
     """
 
-    def __init__(self, system: System, tensors: Mapping[str, Array], numbers: DType) -> None:
-        self.system, self.tensors, self.numbers = system, tensors, numbers
+    def __init__(self, system: System, tensors: Mapping[str, Array], dtype: DType) -> None:
+        self.system, self.tensors, self.dtype = system, tensors, dtype
 
     def formula(
         self, body: Expression, block: Block[Any], read: Callable[[Tap], Formula], *, scalar: bool = False
@@ -38,14 +151,13 @@ class Arithmetic:
 
         A `scalar` formula takes one position at a time. One with no variable part returns a lone number.
         """
-        operations = self.numbers.on_scalars if scalar else self.numbers.on_arrays
 
         def build(node: Expression) -> Formula:
             match node:
                 case Tap():
                     return read(node)
                 case Apply(operator, operands):
-                    return _compose(operations[operator], *map(build, operands))
+                    return _compose(self.dtype.meaning(operator, scalar), *map(build, operands))
                 case TensorRead(name):
                     tensor = self.tensors[name]
                     offsets = element_offsets(self.system, node, tensor.shape, block)
@@ -53,11 +165,11 @@ class Arithmetic:
                     return lambda at: flat.take(offsets[at], mode="clip")
                 case Name(name) if name in self.system.indices:
                     coordinate = _coordinate(block, self.system.indices.index(name))
-                    return lambda at: self.numbers.array(np.asarray(coordinate[at]))[()]
+                    return lambda at: self.dtype.array(np.asarray(coordinate[at]))[()]
                 case Name(name):
-                    value = self.numbers.scalar(self.system.sizes[name])
+                    value = self.dtype.scalar(self.system.sizes[name])
                 case Number(literal):
-                    value = self.numbers.scalar(exact(literal))
+                    value = self.dtype.scalar(exact(literal))
             return lambda _: value
 
         return build(body)
@@ -66,7 +178,7 @@ class Arithmetic:
         """The value of every input, in the order of their ids, in `values` or else a new array."""
         lattice = unfold(self.system)
         if values is None:
-            values = np.empty(lattice.size - lattice.work, self.numbers.dtype)
+            values = np.empty(lattice.size - lattice.work, self.dtype.storage)
         for block in filter(len, lattice.inputs):
             formula = self.formula(block.definition.body, block, _no_taps)
             for part in chunks(len(block)):

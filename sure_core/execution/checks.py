@@ -1,65 +1,61 @@
-"""The outward normal of each face."""
+"""Checks a system's geometry without visiting its points, so that the size plays no part."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import combinations
 
-from sure_core.errors import SpecError
-from sure_core.model import Face, Name, System, walk
-from sure_core.model.printing import domain_text, face_name
-from sure_core.polyhedra import Constraint, Point, Points
-from sure_core.polyhedra.loops import LoopNest
+from sure_core.errors import LimitError, Position
+from sure_core.execution.domains import face_normal, loop_nest
+from sure_core.execution.lattice import unfold
+from sure_core.model import Equation, OutputFace, System, face_plane, once_per_system, taps
+from sure_core.polyhedra import Affine, Constraint, Domain
+from sure_core.polyhedra.elimination import covered, empty, implies, preimage
 
-__all__ = ["face_normal", "face_plane"]
-
-
-def face_plane(system: System, face: Face) -> Constraint:
-    """The one equality that makes a region a face."""
-    planes = [constraint for constraint in face.domain if constraint.equality]
-    if len(planes) != 1:
-        cause = f"a face needs exactly one equality, and this one has {len(planes)}"
-        repair = "Pin one coordinate with '=', and any other with two inequalities, as in 0 <= k < 1."
-        raise SpecError(cause, planes[1].position if planes else face.position, repair)
-    return planes[0]
+__all__ = ["check_system"]
 
 
-def face_normal(system: System, face: Face, domain: Points) -> Point:
-    """The coefficients of a face's equality, pointing away from the domain."""
-    plane = face_plane(system, face)
-    (row,) = system.bind([plane.form], plane.position)
-    if not any(row[0]):
-        cause = f"the equality {domain_text((plane,), system.indices)} pins no index"
-        raise SpecError(cause, plane.position, f"Pin an index, as in {system.indices[-1]} = -1.")
-    low, high = domain.extremes(row)
-    if low < 0 < high:
-        cause = f"the plane of {face_name(face, system.indices)} cuts through the system's domain"
-        raise SpecError(cause, plane.position, "Move the face to the domain's boundary, or just outside it.")
-    if low == high == 0:
-        # A domain one point thick lies in the plane; it shows its side once it has grown.
-        low, high = next((span for span in _spans_when_larger(system, plane) if span.count(0) == 1), (0, 0))
-    if low == high == 0:
-        cause = (
-            f"the plane of {face_name(face, system.indices)} holds the whole domain, so it has no outer side"
-        )
-        raise SpecError(
-            cause, plane.position, "Give the domain two points across this face, or use another face."
-        )
-    return row[0] if high <= 0 else tuple(-c for c in row[0])
+@once_per_system
+def check_system(system: System) -> None:
+    """Raise `SpecError` for any fault that `unfold` would find. It unfolds only to look for a witness."""
+    for doubt, position in _doubts(system):
+        try:
+            unfold(system)
+        except LimitError as error:
+            cause = f"{doubt}, and there are too many points to search: {error.cause}"
+            raise LimitError(cause, position, error.repair) from None
+        return
 
 
-def _spans_when_larger(system: System, plane: Constraint) -> Iterator[tuple[int, int]]:
-    """The extremes of the plane's form over the domain, as each whole parameter grows, then all together."""
-    used = {name for constraint in (*system.domain, plane) for name in constraint.form.names}
-    for parameter in reversed(system.parameters):
-        if parameter.name in used:
-            used |= {node.name for node in walk(parameter.value) if isinstance(node, Name)}
-    whole = {name: size for name, size in system.sizes.items() if isinstance(size, int) and name in used}
-    for growth in 1, 2, 4, 12:
-        for names in [*([name] for name in whole), list(whole)]:
-            try:
-                larger = system.with_parameters(**{name: whole[name] + growth for name in names})
-                sample = LoopNest(larger, larger.domain, None).sample
-                if len(sample):
-                    yield sample.extremes(*larger.bind([plane.form]))
-            except SpecError:
-                continue  # not every size is valid: a halved parameter may stop being whole
+def _doubts(system: System) -> Iterator[tuple[str, Position | None]]:
+    """Each fault that elimination cannot rule out."""
+
+    def sized(domain: Domain) -> Domain:
+        rows = system.inequalities(domain)
+        return tuple(Constraint(Affine.dot(slopes, system.indices) + offset) for slopes, offset in rows)
+
+    sample = loop_nest(system, system.domain, system.position).sample
+    if not len(sample):
+        yield "the domain may be empty", system.position
+    for face in system.faces:
+        loop_nest(system, face.domain, face.position)  # refuses an unbounded face
+        face_normal(system, face, sample)
+        if not any(implies(sized(system.domain), (side,)) for side in sized((face_plane(face),))):
+            yield "this face may cut through the domain", face.position
+    for variable in system.variables:
+        for one, other in combinations([e for e in system.equations if e.variable == variable], 2):
+            if not empty(sized(system.domain + one.domain + other.domain)):
+                yield f"two equations of {variable} may overlap", other.position
+    readers: list[Equation | OutputFace] = [*system.equations, *system.outputs]
+    for reader in readers:
+        region = sized(system.domain + reader.domain if isinstance(reader, Equation) else reader.domain)
+        for tap in taps(reader.body):
+            system.bind(tap.subscripts, tap.position)  # refuses a subscript that is not whole
+            source = system.source(tap)
+            domains = [system.domain + e.domain for e in system.equations if e.variable == tap.variable]
+            computed = [sized(preimage(domain, source)) for domain in domains]
+            given = [sized(preimage(f.domain, source)) for f in system.inputs if f.variable == tap.variable]
+            if not covered(region, computed + given):
+                yield f"{tap} may read a point that nothing covers", tap.position
+            if not all(covered(region + one + other, computed) for one, other in combinations(given, 2)):
+                yield f"{tap} may read a point that two faces cover", tap.position

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from sure_core.errors import RunError
-from sure_core.execution.arithmetic import Arithmetic, Formula, element_offsets
-from sure_core.execution.dtypes import number_type
+from sure_core.errors import RunError, SpecError
+from sure_core.execution.arithmetic import Arithmetic, Formula, dtype_named, element_offsets
 from sure_core.execution.firing import Memory
 from sure_core.execution.lattice import Block, unfold
-from sure_core.execution.stages import Chains, Parallel, reject_cycles, stages
+from sure_core.execution.stages import reject_cycles
 from sure_core.execution.tensors import Outputs, bind_tensors, collect_outputs, element_text
 from sure_core.model import Apply, Expression, OutputFace, System, Tap, value_text, vector_text
 from sure_core.model.printing import expression_text
 
-__all__ = ["Values", "evaluate", "prepare", "reject_non_finite", "run"]
+__all__ = ["Values", "evaluate", "prepare", "run"]
 
 
 class Values:
@@ -27,43 +25,45 @@ class Values:
     def __init__(self, arithmetic: Arithmetic) -> None:
         self._system = system = arithmetic.system
         lattice = unfold(system)
-        self.array = np.empty(lattice.size, arithmetic.numbers.dtype)
-        self._memory = memory = Memory(arithmetic, self.array)
+        self.array = np.empty(lattice.size, arithmetic.dtype.storage)
+        self._memory = Memory(arithmetic, self.array)
         with np.errstate(all="ignore"):
             arithmetic.input_values(self.array[lattice.work :])
-            for stage in stages(system):
-                if isinstance(stage, Parallel):
-                    memory.fire_together(stage.block)
-                elif isinstance(stage, Chains):
-                    memory.fire_chains(stage)
-                else:
-                    memory.fire_in_waves(stage.waves)
+            self._memory.fire_stages()
 
     def __getitem__(self, key: tuple[Any, ...]) -> Any:
-        variable, *point = key
-        return self.array[unfold(self._system).id_of(variable, point)]
+        variable, *point = key if isinstance(key, tuple) and key else (key,)
+        value = unfold(self._system).id_of(variable, point)
+        self._memory.arithmetic.dtype.reject_irrational(self.array[value : value + 1])
+        return self.array[value]
 
     def outputs(self) -> Outputs:
         """The output tensors. Raises `RunError` if one is not finite although the inputs are."""
         with np.errstate(all="ignore"):
             outputs = collect_outputs(self._memory.arithmetic, self.array.take)
-            reject_non_finite(self._memory, outputs)
+            _reject_non_finite(self._memory, outputs)
         return outputs
 
 
-def prepare(system: System, tensors: Mapping[str, Any], numbers: str = "float64") -> Arithmetic:
+def prepare(
+    system: System, data: Mapping[str, Any] | None, numbers: str = "float64", /, **tensors: Any
+) -> Arithmetic:
     """Check a system and its inputs, ready for any kind of run."""
     reject_cycles(system)
-    kind = number_type(numbers)
+    if not isinstance(data, Mapping | None):
+        names = ", ".join(f"{name}=…" for name in system.input_tensors) or "X=…"
+        cause = f"inputs are given by name, and this {type(data).__name__} has none"
+        raise SpecError(cause, repair=f"Use keywords, as in {names}, or a dict.")
+    dtype = dtype_named(numbers)
     with np.errstate(all="ignore"):
-        return Arithmetic(system, bind_tensors(system, tensors, kind), kind)
+        return Arithmetic(system, bind_tensors(system, {**(data or {}), **tensors}, dtype), dtype)
 
 
 def evaluate(
     system: System, data: Mapping[str, Any] | None = None, /, *, numbers: str = "float64", **tensors: Any
 ) -> Values:
     """Like `run`, but keeps every value."""
-    return Values(prepare(system, {**(data or {}), **tensors}, numbers))
+    return Values(prepare(system, data, numbers, **tensors))
 
 
 def run(
@@ -73,12 +73,12 @@ def run(
 
     `numbers` is "float64", "float32", "float16", "fraction" or "symbol".
     """
-    return evaluate(system, {**(data or {}), **tensors}, numbers=numbers).outputs()
+    return evaluate(system, data, numbers=numbers, **tensors).outputs()
 
 
-def reject_non_finite(memory: Memory, outputs: Outputs) -> None:
+def _reject_non_finite(memory: Memory, outputs: Outputs) -> None:
     """Raise `RunError` for the first output that is not finite, unless some input is not finite either."""
-    system, finite = memory.arithmetic.system, memory.arithmetic.numbers.finite
+    system, finite = memory.arithmetic.system, memory.arithmetic.dtype.finite
     bad = {name: ~finite(array) & outputs.written[name] for name, array in outputs.items()}
     if not any(map(np.any, bad.values())) or not all(
         finite(t).all() for t in memory.arithmetic.tensors.values()
@@ -105,6 +105,10 @@ def _trace(memory: Memory, block: Block[Any], position: int, symptom: str) -> Ru
             formulas[key] = memory.formula(node, block, scalar=True)
         return formulas[key](position)
 
+    def finite(node: Expression) -> bool:
+        dtype = memory.arithmetic.dtype
+        return bool(dtype.finite(np.array(value(node), dtype.storage)))
+
     node: Expression = block.definition.body
     while True:
         if isinstance(node, Tap):
@@ -113,9 +117,9 @@ def _trace(memory: Memory, block: Block[Any], position: int, symptom: str) -> Ru
             node, position = block.definition.body, source - block.start
             continue
         operands = node.operands if isinstance(node, Apply) else ()
-        if isinstance(node, Apply) and node.operator == "select":
+        if isinstance(node, Apply) and node.operator.chooses and finite(operands[0]):
             operands = (operands[1] if value(operands[0]) != 0 else operands[2],)
-        culprit = next((operand for operand in operands if not abs(value(operand)) < math.inf), None)
+        culprit = next((operand for operand in operands if not finite(operand)), None)
         if culprit is None:
             break
         node = culprit

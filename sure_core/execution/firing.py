@@ -1,98 +1,224 @@
-"""Fires equations into a memory: in a given order, or by scanning along chains."""
+"""Fires the stages of a system into a memory. The same driver computes values and the free schedule."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, partial
-from typing import Any, cast
+from itertools import cycle, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sure_core.execution.arithmetic import Arithmetic, Formula
-from sure_core.execution.dtypes import Array
-from sure_core.execution.folds import as_fold
+from sure_core.execution.arithmetic import Arithmetic, Array, DType, Formula
 from sure_core.execution.lattice import Block, unfold
-from sure_core.execution.stages import Chains
-from sure_core.execution.waves import Batch, Turns, Waves
-from sure_core.model import Apply, Equation, Expression, Tap, taps
+from sure_core.execution.stages import Chains, CyclicComponent, stages
+from sure_core.execution.waves import Batch, Batches, Loop, Waves
+from sure_core.model import Apply, Equation, Expression, Number, Operator, System, Tap, once_per_system
+from sure_core.model.expressions import as_reduction
+from sure_core.model.operators import ADD, FUNCTIONS, NEGATE
 from sure_core.polyhedra import Integers, chunks
 
-__all__ = ["Memory"]
+__all__ = ["Memory", "free_steps"]
+
+
+class Scan(NamedTuple):
+    """`function(before, *terms)` gives whole lines, as [place, line]. It reads only row 0 of `before`."""
+
+    function: Callable[..., Any]
+    terms: Sequence[Expression]
 
 
 class Memory:
-    """One cell for each id, and the means to fill the cells."""
+    """One slot for each id, and the means to fill the slots."""
 
-    def __init__(self, arithmetic: Arithmetic, cells: Array) -> None:
-        self.arithmetic, self.cells = arithmetic, cells
+    def __init__(self, arithmetic: Arithmetic, slots: Array) -> None:
+        self.arithmetic, self.slots = arithmetic, slots
+
+    def body(self, block: Block[Equation], inner: Collection[Tap] = ()) -> Expression:
+        """What a block computes. The `inner` taps read values that are not yet known."""
+        return block.definition.body
+
+    def scan(self, block: Block[Equation], tap: Tap, inner: Collection[Tap] = ()) -> Scan | None:
+        """The way to compute a block a line at a time along a tap, if there is one."""
+        if not (reduction := as_reduction(block.definition.body, tap)):
+            return None
+        join, operators, terms, leading = reduction
+        if not join:
+            return Scan(lambda before: before[0], ())
+        if len(set(operators)) > 1:
+            if join is not ADD:
+                return None
+            # a - b is a + (-b) to the last bit, so a sum may mix both.
+            pairs = zip(operators, terms, strict=True)
+            operators, terms = (ADD,), tuple(t if o is ADD else Apply(NEGATE, (t,)) for o, t in pairs)
+        return Scan(partial(_reduce_lines, self.arithmetic.dtype, operators[0], leading), terms)
 
     def addresses(self, ids: Integers) -> Integers:
-        """The cells that hold some values."""
+        """The slots that hold some values."""
         return ids
 
-    def store(self, block: Block[Equation], turns: Turns, values: Iterable[Any]) -> Iterator[Any]:
-        """Write each turn's values."""
-        return turns.write(self.cells[block.ids], turns.positions, values)
+    def targets(self, ids: Integers) -> list[Integers]:
+        """The slots to which some values are written: one array for each copy."""
+        return [ids]
 
     def formula(self, body: Expression, block: Block[Any], scalar: bool = False) -> Formula:
         """Part or all of a block's body, reading its taps from this memory."""
 
         def read(tap: Tap) -> Formula:
             ids = block.producers[tap]
-            return lambda at: self.cells.take(self.addresses(ids[at]))
+            return lambda at: self.slots.take(self.addresses(ids[at]))
 
         return self.arithmetic.formula(body, block, read, scalar=scalar)
 
-    def fire_together(self, block: Block[Equation]) -> None:
-        """Fire every point of a block."""
-        formula = self.formula(block.definition.body, block)
-        for part in chunks(len(block)):
-            self.cells[block.ids][part] = formula(part)
-
-    def fire_in_waves(self, waves: Waves) -> None:
-        """Fire wave by wave."""
-        folds = {b: fold for b, tap in waves.links.items() if (fold := as_fold(b.definition.body, tap))}
-        stream_of = cache(lambda node, block: self._stream(node, block, waves.inner[block]))
-
-        def stream(block: Block[Equation], turns: Turns) -> Iterator[Any]:
-            if turns.kind is not Batch.LINE:
-                return self.store(block, turns, stream_of(block.definition.body, block)(turns))
-            scan, terms = partial(folds[block].scan, self.arithmetic.numbers), folds[block].terms
-            operands = (stream_of(node, block)(turns) for node in (waves.links[block], *terms))
-            return self.store(block, turns, map(scan, *operands))
-
-        waves.fire(stream, folds)
-
-    def _stream(
-        self, node: Expression, block: Block[Equation], inner: Collection[Tap]
-    ) -> Callable[[Turns], Iterable[Any]]:
-        """A node's value in each turn. One that reads none of the `inner` taps is computed beforehand."""
-        if not any(tap in inner for tap in taps(node)):
-            formula = self.formula(node, block)
-            return lambda turns: turns.deal(formula(turns.positions))
-        if isinstance(node, Apply):
-            numbers = self.arithmetic.numbers
-            operands = [self._stream(operand, block, inner) for operand in node.operands]
-            return lambda turns: map(
-                (numbers.on_scalars if turns.single else numbers.on_arrays)[node.operator],
-                *(operand(turns) for operand in operands),
-            )
-        ids = block.producers[cast(Tap, node)]
-        return lambda turns: turns.read(self.cells, self.addresses(ids[turns.positions]))
+    def fire_stages(self) -> None:
+        """Compute every value, given the inputs."""
+        for stage in stages(self.arithmetic.system):
+            if isinstance(stage, Chains):
+                self.fire_chains(stage)
+            elif isinstance(stage, CyclicComponent):
+                self.fire_component(stage)
+            else:
+                formula = self.formula(self.body(stage), stage)
+                for part in chunks(len(stage)):
+                    self.slots[stage.ids][part] = formula(part)
 
     def fire_chains(self, chains: Chains) -> None:
-        """Copy or accumulate along whole lines where the body allows, else step along them."""
-        block, own = chains.block, self.cells[chains.block.ids]
-        if not (fold := as_fold(block.definition.body, chains.tap)):
+        """Scan whole lines where the body allows, and else step along them."""
+        block = chains.block
+        if not (scan := self.scan(block, chains.tap)):
             waves = np.empty(len(block), np.int32)
             for start, bundle in chains.bundles:
                 waves[bundle] = np.arange(start, start + len(bundle), dtype=np.int32)[:, None]
-            self.fire_in_waves(Waves(unfold(self.arithmetic.system), [block], lambda _, part: waves[part]))
+            self.fire_waves(Waves(unfold(self.arithmetic.system), [block], lambda _, part: waves[part]))
             return
-        before, *addends = (self.formula(node, block) for node in (chains.tap, *fold.terms))
+        before, *terms = (self.formula(node, block) for node in (chains.tap, *scan.terms))
         for _, bundle in chains.bundles:
-            positions = bundle.astype(np.intp)
-            seeds = np.broadcast_to(before(positions[0]), bundle.shape)
-            own[positions] = fold.scan(
-                self.arithmetic.numbers, seeds, *(addend(positions) for addend in addends)
-            )
+            at = bundle.astype(np.intp)
+            seeds = np.broadcast_to(before(at[0]), bundle.shape)
+            self.slots[block.ids][at] = scan.function(seeds, *(term(at) for term in terms))
+
+    def fire_component(self, component: CyclicComponent) -> None:
+        """Fire equations that depend on one another."""
+        self.fire_waves(component.waves)
+
+    def fire_waves(self, waves: Waves) -> None:
+        """Fire batch by batch. Each group has a loop, which takes a turn whenever its batch is next."""
+        scans = {b: scan for b, tap in waves.links.items() if (scan := self.scan(b, tap, waves.inner[b]))}
+
+        @cache
+        def prepared(block: Block[Equation], kind: Batch, targets: int) -> tuple[Loop, list[Formula]]:
+            inner, meaning = waves.inner[block], partial(self.arithmetic.dtype.meaning, scalar=not kind)
+            if kind is Batch.LINE:
+                operands = waves.links[block], *scans[block].terms
+                loop = Loop(scans[block].function, operands, inner, meaning, targets)
+            else:
+                loop = Loop(None, [self.body(block, inner)], inner, meaning, targets)
+            return loop, [self.formula(node, block) for node in loop.known]
+
+        def start(batches: Batches) -> Iterator[None]:
+            block, at, targets = batches.block, batches.positions, self.targets(batches.ids)
+            loop, known = prepared(block, batches.kind, len(targets))
+            addresses = targets + [self.addresses(block.producers[tap][at]) for tap in loop.reads]
+            columns = [each.astype(np.intp) for each in addresses] + [formula(at) for formula in known]
+            return loop.start(batches.indexable(self.slots), zip(*map(batches.split, columns), strict=False))
+
+        for groups, order in waves.stretches(scans):
+            loops = list(map(start, groups))
+            if len(loops) == 1:
+                for _ in loops[0]:
+                    pass
+            else:
+                for group in order.tolist():
+                    next(loops[group])
+
+
+def _accumulate(function: np.ufunc, rows: Array) -> None:
+    """Replace each row by `function(row above, row)`, from the top down, looping along the shorter side."""
+    if len(rows) ** 2 > rows.size or rows.ndim == 1:
+        function.accumulate(rows, axis=0, out=rows, dtype=rows.dtype)
+    else:
+        for above, row in pairwise(rows):
+            function(above, row, out=row)
+
+
+def _reduce_lines(
+    dtype: DType, operator: Operator, leading: Sequence[bool], before: Array, *terms: Array
+) -> Any:
+    """Take each row's terms in the order written, as a loop would."""
+    rows = np.empty((1 + len(before) * len(terms), *before.shape[1:]), before.dtype)
+    rows[0] = before[0]
+    for place, term in enumerate(terms, 1):
+        rows[place :: len(terms)] = term
+    function = dtype.meaning(operator)
+    if operator.picks and rows.dtype.kind == "f" and not np.signbit(rows[rows == 0]).any():
+        function = operator.on_arrays  # only between 0 and -0 does the order of the operands show
+    if isinstance(function, np.ufunc):
+        _accumulate(function, rows)
+    else:
+        for row, leads in zip(range(1, len(rows)), cycle(leading)):
+            rows[row] = function(rows[row - 1 + leads], rows[row - leads])
+    return rows[len(terms) :: len(terms)]
+
+
+@once_per_system
+def free_steps(system: System) -> Integers:
+    """Each id's free step, with -1 for inputs. Raises `SpecError` if values wait on one another."""
+    steps = _FreeSchedule(system)
+    steps.fire_stages()
+    steps.slots[unfold(system).work :] = -1
+    steps.slots.flags.writeable = False
+    return steps.slots
+
+
+class _FreeSchedule(Memory):
+    """The same recurrence over steps: a value's is the latest, over its taps, of a step plus a latency."""
+
+    def __init__(self, system: System) -> None:
+        lattice, dtype = unfold(system), DType("step", np.dtype(np.int32), np.int32)
+        super().__init__(Arithmetic(system, {}, dtype), np.empty(lattice.size, np.int32))
+        self._slowest = max((d.latency for b in lattice.equations for d in b.dependences.values()), default=1)
+        self.slots[lattice.work :] = -self._slowest  # so that no input holds a reader back
+
+    def body(
+        self, block: Block[Equation], inner: Collection[Tap] = (), without: Tap | None = None
+    ) -> Expression:
+        groups: dict[int, tuple[list[Tap], list[Tap]]] = {}
+        for tap, dependence in block.dependences.items():
+            if tap != without:  # the outer taps stay together, so that their latest is computed beforehand
+                groups.setdefault(dependence.latency, ([], []))[tap in inner].append(tap)
+        steps: list[Expression] = [
+            Apply(ADD, (_latest([_latest(half) for half in halves if half]), Number(latency)))
+            for latency, halves in groups.items()
+        ]
+        return _latest(steps + [Number(0)] * (self._slowest > 1 or not steps))
+
+    def scan(self, block: Block[Equation], tap: Tap, inner: Collection[Tap] = ()) -> Scan:
+        return Scan(partial(_wait_in_line, block.dependences[tap].latency), [self.body(block, inner, tap)])
+
+    def fire_component(self, component: CyclicComponent) -> None:
+        """First try the waves themselves, which suit a stencil. The recurrence has just one solution."""
+        formulas = {block: self.formula(self.body(block), block) for block in component.blocks}
+        parts = [(block, part) for block in component.blocks for part in chunks(len(block))]
+        first = 0
+        for block, part in parts:
+            self.slots[block.ids][part] = waves = component.wave(block, part)
+            if not waves[at := int(waves.argmin())]:  # wave 0 reads only earlier stages
+                first = formulas[block](part.start + at)
+        for block in component.blocks:
+            self.slots[block.ids] += first
+        if any((formulas[block](part) != self.slots[block.ids][part]).any() for block, part in parts):
+            super().fire_component(component)
+
+
+def _latest(steps: Sequence[Expression]) -> Expression:
+    half = len(steps) // 2
+    return Apply(FUNCTIONS["max"], (_latest(steps[:half]), _latest(steps[half:]))) if half else steps[0]
+
+
+def _wait_in_line(latency: int, before: Array, earliest: Array) -> Any:
+    """Each row's step, if it also follows the row above: a running maximum, with that delay taken out."""
+    delay = latency * np.arange(1, len(before) + 1, dtype=np.int32).reshape(-1, *[1] * (before.ndim - 1))
+    lead = np.subtract(earliest, delay, out=np.empty(before.shape, np.int32))
+    np.maximum(lead[:1], before[:1], out=lead[:1])
+    _accumulate(np.maximum, lead)
+    return lead + delay

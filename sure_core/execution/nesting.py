@@ -1,4 +1,4 @@
-"""Orders a tangle by nested loops, without visiting its values.
+"""Orders a cyclic component by nested loops, without visiting its values.
 
 A loop along an axis that no read runs against settles the reads that cross from one turn to a later one.
 The rest split into smaller groups, each ordered in the same way. This is Allen and Kennedy's decomposition.
@@ -18,7 +18,7 @@ from typing import Any
 from sure_core.errors import LimitError
 from sure_core.execution.lattice import Block, unfold
 from sure_core.execution.waves import LEAST_BATCH, Numbering
-from sure_core.model import Equation, System
+from sure_core.model import Dependence, Equation, System
 from sure_core.model.dependences import components
 from sure_core.polyhedra import Row, dot, units
 from sure_core.polyhedra.affine import weighted_sum
@@ -32,23 +32,8 @@ _LARGEST = 2**30  # of coordinates and of waves, so that their products fit in i
 
 Piece = Block[Equation]
 Rows = dict[Piece, Row]
-
-
-@dataclass(frozen=True, eq=False)
-class _Read:
-    """`moves` has, for each axis, the least and the most by which the reader lies past what it reads."""
-
-    reader: Piece
-    producer: Piece
-    source: tuple[Row, ...]
-    moves: tuple[tuple[int, int], ...]
-
-    def gap(self, later: Rows, earlier: Rows) -> int:
-        """The least by which the reader's function passes the producer's."""
-        slopes, offset = earlier[self.producer]
-        terms = [later[self.reader], *self.source]
-        row = weighted_sum(terms, [1, *(-slope for slope in slopes)], len(slopes))
-        return self.reader.points.extremes(row)[0] - offset
+Edge = tuple[Piece, Dependence, Piece]  # a reader, one of its dependences, and a piece that it reads
+Shifts = dict[Edge, list[tuple[int, int]]]  # on each axis, how far the reader lies past it: least and most
 
 
 @dataclass(frozen=True)
@@ -57,7 +42,7 @@ class _Loop:
 
     counter: Row
     turns: int
-    settled: dict[_Read, int]
+    settled: dict[Edge, int]
     body: _Body
 
 
@@ -66,7 +51,7 @@ class _Body:
     """Loops and lone pieces, each after those that it reads. With no overlap it takes `span` waves."""
 
     parts: list[_Loop | Piece]
-    reads: tuple[_Read, ...]
+    reads: tuple[Edge, ...]
     span: int
 
 
@@ -76,17 +61,17 @@ def nested_order(system: System, blocks: Sequence[Piece]) -> Numbering | None:
     if max(abs(x) for corner in unfold(system).domain.box for x in corner) > _LARGEST:
         return None
     try:
-        reads = _reads(system, blocks)
+        reads = _edges(system, blocks)
         if not (apart := _nest(tuple(blocks), reads, rank, fuse=False)):
             return None
         nests = apart, _nest(tuple(blocks), reads, rank, fuse=True) or apart
         span, rows = min((_number(nest, rank, overlap=True) for nest in nests), key=itemgetter(0))
-        stride = max(1, min(read.gap(rows, rows) for read in reads))
+        stride = max(1, min(_gap(read, rows, rows) for read in reads))
         if span * LEAST_BATCH > stride * values:
             if values > _FEW and values * _pace(system, rows) > _WORTH_SORTING * span:
                 return None
             # Narrow waves gain nothing from arrays, but a block that reads itself once may be scanned.
-            if 1 in Counter(read.reader for read in reads if read.reader is read.producer).values():
+            if 1 in Counter(reader for reader, _, producer in reads if reader is producer).values():
                 (span, rows), stride = _number(apart, rank, overlap=False), 1
         first = min(block.points.extremes(rows[block])[0] for block in blocks)
     except LimitError:
@@ -95,7 +80,7 @@ def nested_order(system: System, blocks: Sequence[Piece]) -> Numbering | None:
 
 
 def _pace(system: System, rows: Rows) -> int:
-    """How many waves the longest tenth of the reads span, along a sample path back through the tangle.
+    """How many waves the longest tenth of the reads span, along a sample path back through the component.
 
     It is near 1 where the dependences make the waves narrow, and large where only their flatness does.
     """
@@ -117,45 +102,52 @@ def _pace(system: System, rows: Rows) -> int:
     return sorted(spans)[len(spans) * 9 // 10]
 
 
-def _reads(system: System, blocks: Sequence[Piece]) -> tuple[_Read, ...]:
-    reads, inside = [], set(blocks)
+def _edges(system: System, blocks: Sequence[Piece]) -> Shifts:
+    edges, inside, rank = Shifts(), set(blocks), system.rank
     for block in blocks:
         for tap, pieces in unfold(system).pieces_read[block].items():
-            if producers := [piece for piece in pieces if piece in inside]:
-                source, rank = system.bind(tap.subscripts), system.rank
-                moves = tuple(
+            dependence = block.dependences[tap]
+            for producer in filter(inside.__contains__, pieces):
+                edges[block, dependence, producer] = [
                     block.points.extremes(weighted_sum([(unit, 0), row], [1, -1], rank))
-                    for unit, row in zip(units(rank), source, strict=True)
-                )
-                reads += [_Read(block, producer, source, moves) for producer in producers]
-    return tuple(reads)
+                    for unit, row in zip(units(rank), dependence.rows, strict=True)
+                ]
+    return edges
 
 
-def _nest(blocks: tuple[Piece, ...], every_read: tuple[_Read, ...], rank: int, fuse: bool) -> _Body | None:
+def _gap(edge: Edge, later: Rows, earlier: Rows) -> int:
+    """The least by which the reader's function passes the producer's."""
+    reader, dependence, producer = edge
+    slopes, offset = earlier[producer]
+    row = weighted_sum([later[reader], *dependence.rows], [1, *(-slope for slope in slopes)], len(slopes))
+    return reader.points.extremes(row)[0] - offset
+
+
+def _nest(blocks: tuple[Piece, ...], every_read: Shifts, rank: int, fuse: bool) -> _Body | None:
     """The nest that takes the fewest waves. Of equals, it has the shorter loop outside.
 
     With `fuse`, groups share a loop where they can, so that one may follow close behind another.
     """
 
     @cache
-    def body(pieces: tuple[Piece, ...], reads: tuple[_Read, ...]) -> _Body | None:
+    def body(pieces: tuple[Piece, ...], reads: tuple[Edge, ...]) -> _Body | None:
         if fuse and reads and (shared := loop(pieces, reads)):
             return _Body([shared], reads, shared.turns * shared.body.span)
         sources: dict[Piece, list[Piece]] = {piece: [] for piece in pieces}
-        for read in reads:
-            sources[read.reader].append(read.producer)
+        for reader, _, producer in reads:
+            sources[reader].append(producer)
         parts: list[_Loop | Piece] = []
         for group in components(sources):
-            inside = tuple(read for read in reads if read.reader in group and read.producer in group)
+            inside = tuple((r, d, p) for r, d, p in reads if r in group and p in group)
             if (part := loop(tuple(group), inside) if inside else group[0]) is None:
                 return None
             parts.append(part)
         return _Body(parts, reads, sum(p.turns * p.body.span if isinstance(p, _Loop) else 1 for p in parts))
 
-    def loop(pieces: tuple[Piece, ...], reads: tuple[_Read, ...]) -> _Loop | None:
+    def loop(pieces: tuple[Piece, ...], reads: tuple[Edge, ...]) -> _Loop | None:
         loops = []
         for axis, sign in product(range(rank), (1, -1)):
-            crossed = {read: min(sign * move for move in read.moves[axis]) for read in reads}
+            crossed = {read: min(sign * move for move in every_read[read][axis]) for read in reads}
             if min(crossed.values()) < 0 or not any(crossed.values()):
                 continue
             if inner := body(pieces, tuple(read for read in reads if not crossed[read])):
@@ -165,7 +157,7 @@ def _nest(blocks: tuple[Piece, ...], every_read: tuple[_Read, ...], rank: int, f
                 loops.append(_Loop(counter, max(ends) - min(ends) + 1, settled, inner))
         return min(loops, key=lambda loop: (loop.turns * loop.body.span, loop.turns), default=None)
 
-    return body(blocks, every_read)
+    return body(blocks, tuple(every_read))
 
 
 def _number(body: _Body, rank: int, overlap: bool) -> tuple[int, Rows]:
@@ -174,15 +166,13 @@ def _number(body: _Body, rank: int, overlap: bool) -> tuple[int, Rows]:
     for part in body.parts:
         if isinstance(part, _Loop):
             span, own = _number(part.body, rank, overlap)
-            waits = (-((read.gap(own, own) - 1) // turns) for read, turns in part.settled.items())
+            waits = (-((_gap(read, own, own) - 1) // turns) for read, turns in part.settled.items())
             period = min(span, max(0, *waits)) if overlap else span
             own = {piece: weighted_sum([part.counter, row], [period, 1], rank) for piece, row in own.items()}
             span += period * (part.turns - 1)
         else:
             span, own = 1, {part: ((0,) * rank, 0)}
-        waits = (
-            1 - read.gap(own, rows) for read in body.reads if read.reader in own and read.producer in rows
-        )
+        waits = (1 - _gap((r, d, p), own, rows) for r, d, p in body.reads if r in own and p in rows)
         start = min(end, max([0, *waits])) if overlap else end
         rows |= {piece: (slopes, offset + start) for piece, (slopes, offset) in own.items()}
         end = max(end, start + span)

@@ -5,32 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import chain, pairwise
-from typing import Any
+from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sure_core.execution.lattice import Block, Lattice, unfold
 from sure_core.execution.nesting import nested_order
-from sure_core.execution.topological import sweep
+from sure_core.execution.topological import topological_order
 from sure_core.execution.waves import Numbering, Waves
-from sure_core.model import Equation, System, Tap, dependence_of, once_per_system
+from sure_core.model import Equation, System, Tap, once_per_system
 from sure_core.model.dependences import components
 from sure_core.polyhedra import Integers, chunks, dot
-from sure_core.polyhedra.loops import inequalities
 from sure_core.polyhedra.points import CHUNK, apply_rows
 
-__all__ = ["Chains", "CyclicComponent", "Parallel", "Stage", "accumulate", "reject_cycles", "stages"]
+__all__ = ["Chains", "CyclicComponent", "Stage", "reject_cycles", "stages"]
 
 _LEAST_WIDTH = 1024  # lines in a bundle, where there are that many
-
-
-@dataclass(frozen=True)
-class Parallel:
-    """An equation that reads only earlier stages, so all its points can fire together."""
-
-    block: Block[Equation]
 
 
 @dataclass(frozen=True)
@@ -60,16 +50,8 @@ class CyclicComponent:
         return Waves(self.lattice, self.blocks, self.wave)
 
 
-Stage = Parallel | Chains | CyclicComponent
-
-
-def accumulate(operation: np.ufunc, rows: NDArray[Any]) -> None:
-    """Replace each row by `operation(row above, row)`, from the top down, looping along the shorter side."""
-    if len(rows) ** 2 > rows.size or rows.ndim == 1:
-        operation.accumulate(rows, axis=0, out=rows, dtype=rows.dtype)
-    else:
-        for above, row in pairwise(rows):
-            operation(above, row, out=row)
+Stage = Block[Equation] | Chains | CyclicComponent
+"""A lone block reads only earlier stages, so all its points can fire together."""
 
 
 @once_per_system
@@ -82,20 +64,21 @@ def stages(system: System) -> tuple[Stage, ...]:
         block = group[0]
         inner = [tap for tap, pieces in reads[block].items() for piece in pieces if piece in group]
         if not inner:
-            found.append(Parallel(block))
-        elif len(group) == len(inner) == 1 and any(theta := dependence_of(system, "", inner[0]).theta or ()):
+            found.append(block)
+        elif len(group) == len(inner) == 1 and any(theta := block.dependences[inner[0]].theta or ()):
             found.append(Chains(block, inner[0], tuple(_bundles(system, lattice, block, inner[0], theta))))
         else:
             blocks = tuple(block for block in reads if block in group)
             found.append(
-                CyclicComponent(lattice, blocks, nested_order(system, blocks) or sweep(lattice, blocks))
+                CyclicComponent(
+                    lattice, blocks, nested_order(system, blocks) or topological_order(lattice, blocks)
+                )
             )
-    lattice.drop_directories()  # timing and running need only ids from here on
     return tuple(found)
 
 
 def reject_cycles(system: System) -> None:
-    """Raise `SpecError`, with the whole path, if values wait on one another."""
+    """Raise `SpecError`, with the path, if values wait on one another."""
     stages(system)
 
 
@@ -103,16 +86,16 @@ def _bundles(
     system: System, lattice: Lattice, block: Block[Equation], tap: Tap, theta: Sequence[int]
 ) -> Iterator[tuple[int, Integers]]:
     """Follow θ from each point that starts a line, as far as the first bound in its way."""
-    directory = lattice.directories[tap.variable]
-    stride = dot(directory.key[0], theta)
-    bounds = inequalities(system, system.domain + block.definition.domain)
-    walls = [(row, slope) for row in bounds if (slope := -dot(row[0], theta)) > 0]
+    index = lattice.index([block])
+    stride = dot(index.key[0], theta)
+    bounds = system.inequalities(system.domain + block.definition.domain)
+    ahead = [(row, slope) for row in bounds if (slope := -dot(row[0], theta)) > 0]
     sources = block.producers[tap]
     every_head = np.flatnonzero((sources < block.start) | (sources >= block.ids.stop))
     for heads in (every_head[part] for part in chunks(len(every_head))):
-        keys, *slacks = apply_rows([directory.key, *(row for row, _ in walls)], block.points.take(heads))
+        keys, *slacks = apply_rows([index.key, *(row for row, _ in ahead)], block.points.take(heads))
         lengths = 1 + reduce(
-            np.minimum, [slack // slope for slack, (_, slope) in zip(slacks, walls, strict=True)]
+            np.minimum, [slack // slope for slack, (_, slope) in zip(slacks, ahead, strict=True)]
         )
         order = lengths.argsort(kind="stable")
         for lines in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
@@ -121,4 +104,4 @@ def _bundles(
                 starts = keys.take(lines[across])
                 for along in chunks(length, CHUNK // len(starts)):
                     places = np.arange(along.start, along.stop, dtype=np.int64)[:, None]
-                    yield along.start, directory.ids(stride * places + starts) - block.start
+                    yield along.start, index.ids(stride * places + starts) - block.start

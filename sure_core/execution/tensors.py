@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from sure_core.errors import Position, SpecError, nearest
-from sure_core.execution.arithmetic import Arithmetic, Formula, element_offsets
-from sure_core.execution.dtypes import Array, DType
+from sure_core.execution.arithmetic import Arithmetic, Array, DType, Formula, element_offsets
+from sure_core.execution.domains import count_values
 from sure_core.execution.lattice import Block, unfold
 from sure_core.model import OutputFace, System, Tap, Tensor, vector_text
 from sure_core.polyhedra import Integers
@@ -20,21 +20,23 @@ from sure_core.polyhedra import Integers
 __all__ = ["Outputs", "bind_tensors", "collect_outputs", "element_text", "random_tensors"]
 
 
-def bind_tensors(system: System, given: Mapping[str, Any], numbers: DType) -> dict[str, Array]:
+def bind_tensors(system: System, given: Mapping[str, Any], dtype: DType) -> dict[str, Array]:
     """Every input tensor in its declared shape. In a symbolic run, those not given become symbols."""
     declared = system.input_tensors
     for name in given:
         if name not in declared:
-            raise SpecError(f"{system.name} has no input tensor '{name}'", repair=nearest(name, declared))
+            raise SpecError(
+                f"{system.name} has no input tensor '{name}'", repair=nearest(str(name), declared)
+            )
     stored = {data.tensor: data for data in system.data}
     tensors = {}
     for name, tensor in declared.items():
         if name in given:
-            tensors[name] = _fit(system, tensor, _as_array(name, given[name], numbers), numbers, None)
-        elif numbers.name == "symbol":
+            tensors[name] = _fit(system, tensor, _as_array(name, given[name], dtype), dtype, None)
+        elif dtype.name == "symbol":
             tensors[name] = _symbols(system, tensor)
         elif name in stored:
-            tensors[name] = _fit(system, tensor, stored[name].values, numbers, stored[name].position)
+            tensors[name] = _fit(system, tensor, stored[name].values, dtype, stored[name].position)
         else:
             raise SpecError(f"there is no data for {tensor}", tensor.position, _how_to_supply(name))
     return tensors
@@ -42,7 +44,7 @@ def bind_tensors(system: System, given: Mapping[str, Any], numbers: DType) -> di
 
 def random_tensors(system: System, seed: int) -> dict[str, Array]:
     """Every input tensor, drawn uniformly from [-1, 1)."""
-    unfold(system)  # refuses a size past the limit
+    count_values(system)  # refuses a size past the limit
     draw = np.random.default_rng(seed).uniform
     return {name: draw(-1, 1, system.shape(tensor)) for name, tensor in system.input_tensors.items()}
 
@@ -54,14 +56,24 @@ def _how_to_supply(name: str) -> str:
     )
 
 
-def _as_array(name: str, value: Any, numbers: DType) -> Array:
+def _is_masked(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(_is_masked(item) for item in value if not isinstance(item, int | float))
+    return isinstance(value, np.ndarray) and bool(np.any(getattr(value, "mask", False)))
+
+
+def _as_array(name: str, value: Any, dtype: DType) -> Array:
+    if _is_masked(value):
+        raise SpecError(f"{name} has masked elements", repair="Give them values, with its filled() method.")
     try:
         array = np.asarray(value)
     except ValueError:
         raise SpecError(f"the rows of {name} differ in length", repair="Make it rectangular.") from None
+    if dtype.storage.hasobject and array.dtype == np.float64 and not isinstance(value, np.ndarray):
+        array = np.asarray(value, object)  # or a long integer beside a float would be rounded
 
     def is_number(item: Any) -> bool:
-        return isinstance(item, Real) or (numbers.name == "symbol" and hasattr(item, "free_symbols"))
+        return isinstance(item, Real) or (dtype.name == "symbol" and hasattr(item, "free_symbols"))
 
     if array.dtype.kind in "iuf" or (array.dtype.hasobject and all(map(is_number, array.flat))):
         return array
@@ -70,7 +82,7 @@ def _as_array(name: str, value: Any, numbers: DType) -> Array:
     raise SpecError(f"{name} must hold real numbers, not {array.dtype}", repair="Convert it to floats first.")
 
 
-def _fit(system: System, tensor: Tensor, values: Array, numbers: DType, position: Position | None) -> Array:
+def _fit(system: System, tensor: Tensor, values: Array, dtype: DType, position: Position | None) -> Array:
     """One number fills the tensor, and a flat list is read row by row. Any other shape must match."""
     shape = system.shape(tensor)
     if values.ndim and values.size != math.prod(shape):
@@ -80,9 +92,9 @@ def _fit(system: System, tensor: Tensor, values: Array, numbers: DType, position
     if values.squeeze().ndim > 1 and values.shape != shape:
         cause = f"the data for {tensor.name} has the shape {values.shape}, but {tensor} has the shape {shape}"
         raise SpecError(cause, position, "Give it in that shape, or as one flat list, row by row.")
-    converted = numbers.array(values)
-    if values.dtype.kind in "iuf" and (lost := np.isfinite(values) & ~numbers.finite(converted)).any():
-        cause = f"{tensor.name} holds {values[lost][0]}, which is too large for {numbers.name}"
+    converted = dtype.array(values)
+    if not dtype.storage.hasobject and np.any(lost := (abs(values) < math.inf) & ~dtype.finite(converted)):
+        cause = f"{tensor.name} holds {values[lost][0]!s:.40}, which is too large for {dtype.name}"
         raise SpecError(cause, position, "Scale the data, or use a wider number type.")
     return converted.reshape(shape) if values.ndim else np.broadcast_to(converted, shape)
 
@@ -140,10 +152,11 @@ def collect_outputs(arithmetic: Arithmetic, fetch: Callable[[Integers], Array]) 
         shape = system.shape(tensor)
         blocks = [block for block in unfold(system).outputs if block.definition.tensor.name == name]
         offsets = np.concatenate([element_offsets(system, b.definition.element, shape, b) for b in blocks])
-        values, filled = np.empty(len(offsets), arithmetic.numbers.dtype), 0
+        values, filled = np.empty(len(offsets), arithmetic.dtype.storage), 0
         for block in filter(len, blocks):
             formula = arithmetic.formula(block.definition.body, block, partial(read, block))
             values[filled : (filled := filled + len(block))] = formula(slice(None))
+        arithmetic.dtype.reject_irrational(values)
         array, written = np.full(shape, np.nan, values.dtype), np.zeros(shape, bool)
         array.reshape(-1)[offsets], written.reshape(-1)[offsets] = values, True
         if np.count_nonzero(written) < len(offsets):

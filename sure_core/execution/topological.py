@@ -1,9 +1,8 @@
-"""Kahn's topological sort over a tangle that loops cannot order, a whole wave at a time."""
+"""Kahn's topological sort over a cyclic component that loops cannot order, a whole wave at a time."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -13,15 +12,16 @@ from sure_core.execution.waves import Numbering
 from sure_core.model import Equation, Tap, value_text
 from sure_core.polyhedra import Integers, chunks
 
-__all__ = ["sweep"]
+__all__ = ["topological_order"]
 
 _NARROW = 24  # below this many values, a Python loop beats a round of array calls
+_SHOWN = 6  # reads at each end of a long cycle
 _ONE = np.int32(1)  # a plain 1 would send ufunc.at down its slow path
 
 
-def sweep(lattice: Lattice, blocks: Sequence[Block[Equation]]) -> Numbering:
-    """The first wave in which each value can fire. Raises `SpecError`, with the whole path, for a cycle."""
-    state = _Sweep(lattice, blocks)
+def topological_order(lattice: Lattice, blocks: Sequence[Block[Equation]]) -> Numbering:
+    """The first wave in which each value can fire. Raises `SpecError`, with the path, for a cycle."""
+    state = _Sort(lattice, blocks)
     ready, wave = np.flatnonzero(state.waiting == 0), 0
     while len(ready):
         ready, wave = (state.narrow if len(ready) < _NARROW else state.wide)(ready, wave)
@@ -31,7 +31,7 @@ def sweep(lattice: Lattice, blocks: Sequence[Block[Equation]]) -> Numbering:
     return lambda block, part: waves[block][part]
 
 
-class _Sweep:
+class _Sort:
     """Values are numbered from 0 across the blocks. Value v is read by `readers[starts[v]:starts[v+1]]`."""
 
     def __init__(self, lattice: Lattice, blocks: Sequence[Block[Equation]]) -> None:
@@ -62,7 +62,7 @@ class _Sweep:
             self.readers[places] = readers
 
     def _edges(self) -> Iterator[tuple[Integers, Integers]]:
-        """The reads inside the tangle, as (producers, readers), one tap and one chunk at a time."""
+        """The reads inside the component, as (producers, readers), one tap and one chunk at a time."""
         for block in self.blocks:
             for ids in block.producers.values():
                 for part in chunks(len(block)):
@@ -105,19 +105,37 @@ class _Sweep:
     def cycle(self) -> SpecError:
         """Every value that never fired reads another such value, so following them must come round."""
         stuck = np.append(self.wave < 0, False)[self.number]
-        path: dict[int, Tap] = {}
-        value = int(stuck.argmax())
-        while value not in path:
-            block = self.lattice.block_of(value)
-            reads = ((tap, int(ids[value - block.start])) for tap, ids in block.producers.items())
-            path[value], value = next(read for read in reads if stuck[read[1]])
-        cycle = [*list(path)[list(path).index(value) :], value]
-        lines = [f"  {value_text(*self.lattice.locate(value))}"]
-        for reader, producer in pairwise(cycle):
-            tap = path[reader]
-            line = f" on line {tap.position.line}" if tap.position else ""
-            lines.append(f"  reads {value_text(*self.lattice.locate(producer))}, by {tap}{line}")
-        repair = "\n".join(
-            [*lines, "Change one of these taps, so that it reads an earlier value or an input."]
-        )
-        return SpecError(f"a cycle: {lines[0].strip()} depends on itself", path[value].position, repair)
+        awaited = np.zeros(self.lattice.size, np.int32)
+        for block in self.blocks:
+            for ids in reversed(block.producers.values()):
+                np.copyto(awaited[block.ids], ids, where=stuck[ids])
+        value, following, seen = int(stuck.argmax()), awaited.data, bytearray(len(stuck))
+        while seen[value] < 2:  # round the cycle twice, which tells it from the path that leads to it
+            seen[value] += 1
+            value = following[value]
+        length, start, steps = seen.count(2), value, []
+        for step in range(length):
+            if min(step, length - 1 - step) < _SHOWN or length == 2 * _SHOWN + 1:
+                steps.append(self._read_text(value, following[value]))
+            elif step == _SHOWN:
+                steps.append(
+                    f"  … and so on, through {length - 2 * _SHOWN:,} more of its {length:,} values …"
+                )
+            value = following[value]
+        name = value_text(*self.lattice.locate(start))
+        repair = [
+            f"  {name}",
+            *steps,
+            "Change one of these taps, so that it reads an earlier value or an input.",
+        ]
+        position = self._tap(start, following[start]).position
+        return SpecError(f"a cycle: {name} depends on itself", position, "\n".join(repair))
+
+    def _tap(self, reader: int, producer: int) -> Tap:
+        block = self.lattice.block_of(reader)
+        return next(tap for tap, ids in block.producers.items() if ids[reader - block.start] == producer)
+
+    def _read_text(self, reader: int, producer: int) -> str:
+        tap = self._tap(reader, producer)
+        line = f" on line {tap.position.line}" if tap.position else ""
+        return f"  reads {value_text(*self.lattice.locate(producer))}, by {tap}{line}"

@@ -1,75 +1,73 @@
-"""Values in an order in which they can fire, and the means to fire them with no Python loop.
+"""Fires values in waves: sorts them, splits them into batches, and writes the loop that fires a batch.
 
-An equation becomes a chain of lazy `map`s that fires one turn whenever it is asked for an item. Being lazy,
-each turn reads what the turns before it wrote.
+A wave may hold a single value, so the cost of each call counts. Each equation therefore gets a plain Python
+loop of its own, which a traceback shows and a debugger steps through. For `x(i) = 4 * x(i-1) + 1` it is:
+
+    def fire(memory, batches):
+        for target0, source0, known0, known1, in batches:
+            read0 = memory[source0]
+            value0 = known0 * read0
+            value0 = value0 + known1
+            memory[target0] = value0
+            yield
+
+Only numbered names go into that text. The system's own names and numbers reach the loop as data.
 """
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+import linecache
+import operator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from itertools import repeat
-from operator import getitem, setitem
+from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from sure_core.execution.arithmetic import Array
 from sure_core.execution.lattice import Block, Lattice
-from sure_core.model import Equation
+from sure_core.model import Apply, Equation, Expression, Operator, Tap, taps
 from sure_core.polyhedra import Integers, chunks
 
-__all__ = ["LEAST_BATCH", "Batch", "Numbering", "Turns", "Waves"]
+__all__ = ["LEAST_BATCH", "Batch", "Batches", "Loop", "Numbering", "Waves"]
 
 Numbering = Callable[[Block[Equation], slice], Integers]
 """The wave of each point in a chunk of a block: above that of any that it reads. The first is 0."""
 
-Stream = Callable[[Block[Equation], "Turns"], Iterator[Any]]
-"""Fires one of the turns for each item that it gives."""
-
 LEAST_BATCH = 12  # from this many values, one call on arrays beats a call for each value
+_INFIX: dict[object, str] = {operator.add: " + ", operator.sub: " - ", operator.mul: " * "}
 
 
 class Batch(IntEnum):
-    """What one turn fires."""
+    """What is fired at once."""
 
     SINGLE = 0
     WAVE = 1  # an array of values that do not read one another
     LINE = 2  # an array of values of which each reads the one before, through the block's link
 
 
-class Turns:
-    """One block's batches of one kind, from a stretch of the order: their positions, laid end to end."""
+class Batches:
+    """One block's batches of one kind, from a stretch of the order: their ids, laid end to end."""
 
-    def __init__(self, kind: Batch, positions: Integers, sizes: Integers) -> None:
-        self.kind, self.positions, self.single = kind, positions, kind is Batch.SINGLE
+    def __init__(self, block: Block[Equation], kind: Batch, ids: Integers, sizes: Integers) -> None:
+        self.block, self.kind, self.single = block, kind, kind is Batch.SINGLE
+        self.ids, self.positions = ids, (ids - block.start).astype(np.intp)
         stops = [] if self.single else sizes.cumsum().tolist()
         self._slices = list(map(slice, [0, *stops], stops))
 
-    def deal(self, values: Any) -> Iterable[Any]:
-        """Each turn's share of an array that is parallel to `positions`, or a lone number in every turn."""
+    def indexable(self, array: Array) -> Any:
+        """The array, giving Python's own numbers where those round the same way, for they are quicker."""
+        return array.data if self.single and (array.dtype == np.float64 or array.dtype.kind == "i") else array
+
+    def split(self, values: Any) -> Iterable[Any]:
+        """Each batch's share of an array that is parallel to `ids`, or a lone number for every batch."""
         if not np.ndim(values):
             lone = np.asarray(values)
-            return repeat(_items(lone)[()] if self.single else lone)
-        return _items(values) if self.single else map(getitem, repeat(values), self._slices)
-
-    def read(self, cells: NDArray[Any], addresses: Integers) -> Iterator[Any]:
-        """What each turn finds at its addresses."""
-        return map(getitem, *self._places(cells, addresses))
-
-    def write(self, cells: NDArray[Any], addresses: Integers, values: Iterable[Any]) -> Iterator[None]:
-        """Store each turn's values."""
-        return map(setitem, *self._places(cells, addresses), values)
-
-    def _places(self, cells: NDArray[Any], addresses: Integers) -> tuple[Iterable[Any], Iterable[Any]]:
-        memory = _items(cells) if self.single else cells
-        return repeat(memory), self.deal(addresses.astype(np.intp, copy=False))
-
-
-def _items(array: NDArray[Any]) -> Any:
-    """The array, giving Python's own numbers where those round the same way, for they are much quicker."""
-    return array.data if array.dtype == np.float64 or array.dtype.kind == "i" else array
+            return repeat(self.indexable(lone)[()] if self.single else lone)
+        return self.indexable(values) if self.single else map(operator.getitem, repeat(values), self._slices)
 
 
 class Waves:
@@ -85,7 +83,7 @@ class Waves:
         reads, own = lattice.pieces_read, set(blocks)
         self.inner = {b: [tap for tap, pieces in reads[b].items() if own & {*pieces}] for b in blocks}
         loops = {b: [tap for tap, pieces in reads[b].items() if b in pieces] for b in blocks}
-        self.links = {block: taps[0] for block, taps in loops.items() if len(taps) == 1}
+        self.links = {block: found[0] for block, found in loops.items() if len(found) == 1}
 
         keys, filled = np.empty(sum(map(len, blocks)), np.int64), 0
         for block in blocks:
@@ -95,7 +93,7 @@ class Waves:
             filled += len(block)
         keys.sort()
         self._ids, self._joins = keys.astype(np.int32), np.empty(filled, np.int8)
-        # Each stretch builds every block's stream anew, so many blocks need long stretches.
+        # Each stretch starts every block's loop anew, so many blocks need long stretches.
         self._stretches = list(chunks(filled, 128 * len(blocks) if len(blocks) > 256 else None))
         for part in self._stretches:
             self._joins[part] = self._join(self._ids[part], keys[part] >> 32)
@@ -115,8 +113,11 @@ class Waves:
                 joins[at[block.producers[tap][ids[at] - block.start] == ids[at - 1]]] = Batch.LINE
         return joins[:-1]
 
-    def fire(self, stream: Stream, scans: Container[Block[Equation]]) -> None:
-        """Fire every value in order. Only the blocks in `scans` are given lines."""
+    def stretches(self, scans: Container[Block[Equation]]) -> Iterator[tuple[list[Batches], Integers]]:
+        """For each stretch of the order: its groups of batches, and the group of each batch in turn.
+
+        Only the blocks in `scans` are given lines.
+        """
         scanning = np.array([block in scans for block in self.blocks])
         for part in self._stretches:
             ids, joins = self._ids[part], self._joins[part]
@@ -124,13 +125,67 @@ class Waves:
             sizes, owners = np.diff(heads, append=len(ids)), self._owners(ids[heads])
             kinds = joins.take(heads + 1, mode="clip")
             kinds[(sizes < LEAST_BATCH) | (kinds == Batch.LINE) & ~scanning[owners]] = Batch.SINGLE
-            lanes = len(Batch) * owners + kinds
-            lane_of_value, running = lanes.repeat(sizes), np.empty(len(Batch) * len(self.blocks), object)
-            for lane in (used := np.flatnonzero(np.bincount(lanes)).tolist()):
-                block, kind = self.blocks[lane // len(Batch)], Batch(lane % len(Batch))
-                positions = (ids[lane_of_value == lane] - block.start).astype(np.intp)
-                running[lane] = stream(block, Turns(kind, positions, sizes[lanes == lane]))
-            if len(used) == 1:
-                deque(running[used[0]], 0)
-            else:
-                deque(map(next, running[lanes.repeat(np.where(kinds, 1, sizes))].tolist()), 0)
+            keys = len(Batch) * owners + kinds
+            key_of_value, used, groups = keys.repeat(sizes), np.bincount(keys) > 0, []
+            for key in np.flatnonzero(used).tolist():
+                block, kind = self.blocks[key // len(Batch)], Batch(key % len(Batch))
+                groups.append(Batches(block, kind, ids[key_of_value == key], sizes[keys == key]))
+            yield groups, (used.cumsum() - 1)[keys].repeat(np.where(kinds, 1, sizes))
+
+
+class Loop:
+    """The loop that stores `function(*operands)` at some number of targets, for one batch at each turn.
+
+    `reads` has the `inner` taps, which it reads from memory. `known` has the parts of the operands that read
+    none of those, and that the caller computes beforehand. `meaning` gives each operator's function.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any] | None,
+        operands: Sequence[Expression],
+        inner: Collection[Tap],
+        meaning: Callable[[Operator], Callable[..., Any]],
+        targets: int,
+    ) -> None:
+        self.reads: dict[Tap, int] = {}
+        self.known: list[Expression] = []
+        self._inner, self._meaning, self._functions, self._lines = (
+            inner,
+            meaning,
+            dict[str, Any](),
+            list[str](),
+        )
+        result = self._call(function, operands, 0) if function else self._value(operands[0], 0)
+        counts = {"target": targets, "source": len(self.reads), "known": len(self.known)}
+        columns = " ".join(f"{name}{n}," for name, count in counts.items() for n in range(count))
+        lines = [f"read{n} = memory[source{n}]" for n in range(len(self.reads))] + self._lines
+        lines += [f"memory[target{n}] = {result}" for n in range(targets)] + ["yield"]
+        text = "\n        ".join([f"def fire(memory, batches):\n    for {columns} in batches:", *lines])
+        self.start: Callable[..., Iterator[None]] = FunctionType(_compiled(text), self._functions)
+
+    def _value(self, node: Expression, depth: int) -> str:
+        """The name that holds a node's value, once the lines that compute it are written."""
+        if not any(tap in self._inner for tap in taps(node)):
+            self.known.append(node)
+            return f"known{len(self.known) - 1}"
+        if isinstance(node, Apply):
+            return self._call(self._meaning(node.operator), node.operands, depth)
+        assert isinstance(node, Tap)
+        return f"read{self.reads.setdefault(node, len(self.reads))}"
+
+    def _call(self, function: Callable[..., Any], operands: Sequence[Expression], depth: int) -> str:
+        names = [self._value(operand, depth + n) for n, operand in enumerate(operands)]
+        if function in _INFIX:
+            self._lines.append(f"value{depth} = {_INFIX[function].join(names)}")
+        else:
+            self._functions[name := f"function{len(self._functions)}"] = function
+            self._lines.append(f"value{depth} = {name}({', '.join(names)})")
+        return f"value{depth}"
+
+
+@lru_cache(256)
+def _compiled(text: str) -> CodeType:
+    file = f"<loop {hash(text):x}>"
+    linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
+    return next(part for part in compile(text, file, "exec").co_consts if isinstance(part, CodeType))

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from sure_core.errors import MAX_FILE_BYTES, SpecError
 from sure_core.language.source import Source, check_file_size, position_in
-from sure_core.language.statements import build_system
+from sure_core.language.statements import build_affine, build_system
 from sure_core.model import System
 
-__all__ = ["parse", "parse_file"]
+__all__ = ["build_affine", "parse", "parse_file"]
 
 
 def parse(text: str, file: str = "<text>", name: str = "system") -> System:

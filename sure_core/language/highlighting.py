@@ -6,7 +6,7 @@ from pygments.lexer import RegexLexer, words
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, Text, Whitespace
 
 from sure_core.language.source import NUMBER
-from sure_core.model.expressions import FUNCTIONS
+from sure_core.model.operators import FUNCTIONS
 
 __all__ = ["SureLexer"]
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Collection, Sequence
-from typing import Any
 
 from lark import Token
 
 from sure_core.errors import MAX_INTEGER, MAX_NESTING, SpecError, nearest
+from sure_core.language.nodes import Chain, Node
 from sure_core.language.source import NUMBER, Source, quoted
-from sure_core.language.syntax import Node, too_deep
+from sure_core.language.syntax import too_deep
 from sure_core.model import Apply, Expression, Name, Number, Tap, Tensor, TensorRead
-from sure_core.model.expressions import FUNCTIONS
+from sure_core.model.operators import FUNCTIONS, spelt
 from sure_core.polyhedra import Affine, Constraint, Domain
 
 __all__ = ["Scope", "counted"]
@@ -53,11 +53,11 @@ class Scope:
             return Name(self._name(token), position=here)
         if node.kind == "operator" or (node.kind == "call" and token in FUNCTIONS):
             if node.kind == "call":
-                self._check_count(node, FUNCTIONS[token], "argument")
+                self._check_count(node, FUNCTIONS[token].arity, "argument")
             operands = tuple([self.body(child, reader) for child in node.children])
-            if node.kind == "operator" and len(operands) == 1:
-                return operands[0] if token == "+" else Apply("neg", operands, position=here)
-            return Apply(str(token), operands, position=here)
+            if token == "+" and len(operands) == 1:
+                return operands[0]
+            return Apply(spelt(token, len(operands)), operands, position=here)
         if node.kind == "call" and token not in self.variables:
             what = "variable or function" if self.variables else "function"
             raise self.unknown(token, what, [*self.variables, *FUNCTIONS])
@@ -110,45 +110,50 @@ class Scope:
             form = left * right if token == "*" else left + (right if token == "+" else -right)
         return self._within_limits(form, token)
 
-    def domain(self, chains: Sequence[Sequence[Any]]) -> Domain:
+    def domain(self, chains: Sequence[Chain]) -> Domain:
         """The constraints of comma-separated chains such as `0 <= i < N`."""
         constraints = []
-        for chain in self._spread_lists(chains):
-            if len(chain) == 1:
+        for sides, relations in self._spread_lists(chains):
+            if not relations:
                 repair = "Compare it with something. In 0 <= i,j,k < N, neither bound may contain an index."
-                raise self.source.fault(chain[0].first, "this is not a constraint", repair)
-            forms = [self.affine(side) for side in chain[::2]]
-            for side, left, relation, right in zip(chain[::2], forms, chain[1::2], forms[1:], strict=False):
+                raise self.source.fault(sides[0].first, "this is not a constraint", repair)
+            forms = list(map(self.affine, sides))
+            for side, left, relation, right in zip(sides, forms, relations, forms[1:], strict=False):
                 here = self.source.at(side.first)
                 constraints.append(Constraint.compare(left, _RELATIONS.get(relation, relation), right, here))
                 self._within_limits(constraints[-1].form, relation)
         return tuple(constraints)
 
-    def _spread_lists(self, chains: Sequence[Sequence[Any]]) -> list[Sequence[Any]]:
+    def _spread_lists(self, chains: Sequence[Chain]) -> list[Chain]:
         """The chains, with `0 <= i,j < N` written out as `0 <= i < N, 0 <= j < N`."""
 
         def is_index(node: Node) -> bool:
             return node.kind == "name" and node.token in self.indices
 
-        def rising(chain: Sequence[Any], index: int, bound: int) -> bool | None:
+        def rising(chain: Chain, index: Node, bound: Node) -> bool | None:
             """Which way a chain points, if it can be one end of a list."""
-            if len(chain) != 3 or chain[1][0] == "=" or not is_index(chain[index]):
+            if len(chain.relations) != 1 or (sign := chain.relations[0][0]) == "=" or not is_index(index):
                 return None
-            return None if self._has_index(self.affine(chain[bound])) else chain[1][0] in "<≤"
+            return None if self._has_index(self.affine(bound)) else sign in "<≤"
 
-        spread: list[Sequence[Any]] = []
-        first = 0
+        spread, first = list[Chain](), 0
         while first < len(chains):
-            chain, last = chains[first], first + 1
-            if (direction := rising(chain, 2, 0)) is not None:
-                while last < len(chains) and len(chains[last]) == 1 and is_index(chains[last][0]):
+            head, last = chains[first], first + 1
+            if (direction := rising(head, head.sides[-1], head.sides[0])) is not None:
+                while last < len(chains) and not chains[last].relations and is_index(chains[last].sides[0]):
                     last += 1
-                if last < len(chains) and rising(chains[last], 0, 2) == direction:
-                    listed = [chain[2], *(later[0] for later in chains[first + 1 : last + 1])]
-                    spread += [(*chain[:2], index, *chains[last][1:]) for index in listed]
+                if (
+                    last < len(chains)
+                    and rising(tail := chains[last], tail.sides[0], tail.sides[-1]) == direction
+                ):
+                    listed = [head.sides[-1], *(later.sides[0] for later in chains[first + 1 : last + 1])]
+                    spread += [
+                        Chain((head.sides[0], i, tail.sides[-1]), head.relations + tail.relations)
+                        for i in listed
+                    ]
                     first = last + 1
                     continue
-            spread.append(chain)
+            spread.append(head)
             first += 1
         return spread
 

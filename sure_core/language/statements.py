@@ -2,25 +2,35 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from lark import Token
 
-from sure_core.errors import MAX_RANK, nearest
-from sure_core.language.data import read_numbers
+from sure_core.errors import MAX_RANK, SpecError, nearest
+from sure_core.language.nodes import (
+    DataNode,
+    EquationNode,
+    FaceNode,
+    Node,
+    ParameterNode,
+    Region,
+    SystemNode,
+    TauNode,
+)
 from sure_core.language.scope import Scope, counted
-from sure_core.language.source import Source, quoted
-from sure_core.language.syntax import FORMS, Node, read_statements
+from sure_core.language.source import Source, quoted, read_numbers
+from sure_core.language.syntax import FORMS, read_statements
 from sure_core.model import Data, Equation, InputFace, OutputFace, System, Tap, Tensor, walk
-from sure_core.model.expressions import FUNCTIONS
-from sure_core.model.parameters import Parameter
-from sure_core.polyhedra import Domain
+from sure_core.model.operators import FUNCTIONS
+from sure_core.model.system import Parameter
+from sure_core.polyhedra import Affine, Domain
 
-__all__ = ["build_system"]
+__all__ = ["build_affine", "build_system"]
 
-_Region = tuple[Sequence[Node], Sequence[Any]]
+_KEYWORDS = {SystemNode: ["system"], FaceNode: ["input", "output"], TauNode: ["tau"], DataNode: ["data"]}
 
 
 def build_system(source: Source, name: str) -> System:
@@ -28,55 +38,62 @@ def build_system(source: Source, name: str) -> System:
     return _Builder(source).system(name)
 
 
+def build_affine(text: str) -> Affine:
+    """The form that a text such as `2*N*k - j` describes. Any name may appear in it."""
+    scope = Scope(Source(f"step = {text};", "<schedule>"))
+    scope.parameters = {name: Token("NAME", name) for name in re.findall(r"\w+", text)}
+    match read_statements(scope.source):
+        case (ParameterNode(_, value),):
+            return scope.affine(value)
+    raise SpecError(f"{text!r:.60} is not one affine form", repair="Write it as in 2*i + j.")
+
+
 class _Builder(Scope):
     """Declares each kind of name before it reads the statements that may use them."""
 
     def system(self, name: str) -> System:
         found = self._statements()
-        parameters = tuple(self._parameter(*parts) for parts in found["parameter"])
-        keyword, (indices, chains), equations = found["system"][0]
-        self._declare_indices(indices)
-        domain = self.domain(chains)
-        if not equations:
-            raise self.source.fault(keyword, "the system has no equation", "Add one between its braces.")
-        self.variables = {self._variable(equation[0]) for equation in equations}
-        self.variables |= {
-            self._variable(parts[3].token) for parts in found["input"] if parts[3].kind == "call"
-        }
-        declared = [parts[1] and self._declare(parts[1], self.tensors) for parts in found["input"]]
+        parameters = tuple(map(self._parameter, found["parameter"]))
+        (head,), inputs = found["system"], found["input"]
+        self._declare_indices(head.region.indices)
+        domain = self.domain(head.region.chains)
+        if not head.equations:
+            raise self.source.fault(head.keyword, "the system has no equation", "Add one between its braces.")
+        self.variables = {self._variable(equation.variable) for equation in head.equations}
+        self.variables |= {self._variable(face.target.token) for face in inputs if face.target.kind == "call"}
+        declared = [face.tensor and self._declare(face.tensor, self.tensors) for face in inputs]
         written: dict[str, Tensor] = {}
         given: dict[str, Token] = {}
         system = System(
             parameters,
             self.indices,
             domain,
-            tuple(self._equation(*parts) for parts in equations),
-            tuple(
-                self._input(tensor, *parts) for tensor, parts in zip(declared, found["input"], strict=True)
-            ),
-            tuple(self._output(written, *parts) for parts in found["output"]),
-            self._tau(*found["tau"][0]) if found["tau"] else None,
-            tuple(self._data(given, *parts[1:]) for parts in found["data"]),
+            tuple(map(self._equation, head.equations)),
+            tuple(map(self._input, inputs, declared)),
+            tuple(self._output(face, written) for face in found["output"]),
+            next(map(self._tau, found["tau"]), None),
+            tuple(self._data(data, given) for data in found["data"]),
             name,
-            position=self.source.at(keyword),
+            position=self.source.at(head.keyword),
         )
-        self._check_faces_feed_something(system, [parts[3].token for parts in found["input"]])
+        self._check_faces_feed_something(system, [face.target.token for face in inputs])
         return system
 
-    def _statements(self) -> dict[str, list[list[Any]]]:
-        """The parts of each statement, by keyword."""
-        found: dict[str, list[list[Any]]] = defaultdict(list)
-        for shape, parts in read_statements(self.source):
-            word, fitting = parts[0], ["input", "output"] if shape == "face" else [shape]
-            if shape != "parameter" and word not in fitting:
+    def _statements(self) -> dict[str, list[Any]]:
+        """The statements, by keyword."""
+        found: dict[str, list[Any]] = defaultdict(list)
+        for statement in read_statements(self.source):
+            if isinstance(statement, ParameterNode):
+                found["parameter"].append(statement)
+                continue
+            if (word := statement.keyword) not in (fitting := _KEYWORDS[type(statement)]):
                 if word not in FORMS:
                     raise self.unknown(word, "keyword", fitting)
                 cause = f"this is not the form of the {word} statement"
                 raise self.source.fault(word, cause, f"Write it as in {FORMS[word]}")
-            same = found[shape if shape == "parameter" else str(word)]
-            if same and shape in ("system", "tau"):
-                self._once({word: same[0][0]}, word, "the statement")
-            same.append(parts)
+            if found[word] and isinstance(statement, SystemNode | TauNode):
+                self._once({word: found[word][0].keyword}, word, "the statement")
+            found[word].append(statement)
         if not found["system"]:
             raise self.source.fault(0, "there is no system statement", f"Add one, as in {FORMS['system']}")
         return found
@@ -87,10 +104,10 @@ class _Builder(Scope):
             raise self.source.fault(name, cause, "Keep only one of the two.")
         seen[str(name)] = name
 
-    def _parameter(self, name: Token, value: Node) -> Parameter:
-        body = self.body(value, "a parameter")
-        self._once(self.parameters, name, "the parameter")
-        return Parameter(str(name), body, position=self.source.at(name))
+    def _parameter(self, node: ParameterNode) -> Parameter:
+        body = self.body(node.value, "a parameter")
+        self._once(self.parameters, node.name, "the parameter")
+        return Parameter(str(node.name), body, position=self.source.at(node.name))
 
     def _check_rank(self, place: Token, what: str, rank: int) -> None:
         if rank > MAX_RANK:
@@ -138,66 +155,54 @@ class _Builder(Scope):
             repair = f"Write {variable}{point}; choose points with constraints, and shift the taps instead."
             raise self.source.fault(next(wrong, nodes[-1]).first, cause, repair)
 
-    def _region(self, region: _Region) -> Domain:
-        self._check_point(region[0])
-        return self.domain(region[1])
+    def _region(self, region: Region) -> Domain:
+        self._check_point(region.indices)
+        return self.domain(region.chains)
 
-    def _equation(
-        self, name: Token, point: Sequence[Node], chains: Sequence[Any] | None, body: Node
-    ) -> Equation:
-        self._check_point(point, name)
-        domain = self.domain(chains or ())
-        return Equation(str(name), self.body(body, "an equation"), domain, position=self.source.at(name))
+    def _equation(self, node: EquationNode) -> Equation:
+        self._check_point(node.indices, node.variable)
+        domain, body = self.domain(node.chains or ()), self.body(node.body, "an equation")
+        return Equation(str(node.variable), body, domain, position=self.source.at(node.variable))
 
-    def _input(
-        self, tensor: Tensor | None, keyword: Token, _: Node | None, region: _Region, target: Node, body: Node
-    ) -> InputFace:
-        domain = self._region(region)
+    def _input(self, node: FaceNode, tensor: Tensor | None) -> InputFace:
+        domain, target = self._region(node.region), node.target
         if target.kind != "call":
             repair = f"Write the variable on the left, as in x({','.join(self.indices)}) = …;"
             raise self.source.fault(target.first, "an input face must feed a variable", repair)
         self._check_point(target.children, target.token)
-        value = self.body(body, "an input face")
-        return InputFace(str(target.token), value, domain, tensor, position=self.source.at(keyword))
+        value = self.body(node.body, "an input face")
+        return InputFace(str(target.token), value, domain, tensor, position=self.source.at(node.keyword))
 
-    def _output(
-        self,
-        written: dict[str, Tensor],
-        keyword: Token,
-        head: Node | None,
-        region: _Region,
-        target: Node,
-        body: Node,
-    ) -> OutputFace:
-        if head is None:
+    def _output(self, node: FaceNode, written: dict[str, Tensor]) -> OutputFace:
+        if node.tensor is None:
             repair = f"Write it as in {FORMS['output']}"
-            raise self.source.fault(keyword, "an output face must declare its tensor", repair)
-        tensor, domain = self._declare(head, written), self._region(region)
+            raise self.source.fault(node.keyword, "an output face must declare its tensor", repair)
+        tensor, domain, target = self._declare(node.tensor, written), self._region(node.region), node.target
         if target.kind != "element" or target.token != tensor.name:
             cause = f"this face declares {tensor}, so it must write an element of {tensor.name}"
             raise self.source.fault(target.first, cause, f"Write {tensor.name}[…] on the left.")
-        element, value = self.element(target, tensor), self.body(body, "an output face")
-        return OutputFace(element, value, domain, tensor, position=self.source.at(keyword))
+        element, value = self.element(target, tensor), self.body(node.body, "an output face")
+        return OutputFace(element, value, domain, tensor, position=self.source.at(node.keyword))
 
-    def _tau(self, keyword: Token, nodes: Sequence[Node]) -> tuple[int, ...]:
-        if len(nodes) != len(self.indices):
-            cause = f"τ has {counted(len(nodes), 'component')}, but the system has rank {len(self.indices)}"
+    def _tau(self, node: TauNode) -> tuple[int, ...]:
+        if (count := len(node.components)) != len(self.indices):
+            cause = f"τ has {counted(count, 'component')}, but the system has rank {len(self.indices)}"
             raise self.source.fault(
-                keyword, cause, f"Give one integer for each of {', '.join(self.indices)}."
+                node.keyword, cause, f"Give one integer for each of {', '.join(self.indices)}."
             )
-        forms = [self.affine(node) for node in nodes]
-        for node, form in zip(nodes, forms, strict=True):
+        forms = list(map(self.affine, node.components))
+        for part, form in zip(node.components, forms, strict=True):
             if form.names:
-                raise self.source.fault(node.first, f"τ must hold integers, not {form}", "Write the number.")
+                raise self.source.fault(part.first, f"τ must hold integers, not {form}", "Write the number.")
         return tuple(form.constant for form in forms)
 
-    def _data(self, given: dict[str, Token], name: Token, numbers: Token) -> Data:
-        if name not in self.tensors:
+    def _data(self, node: DataNode, given: dict[str, Token]) -> Data:
+        if (name := node.tensor) not in self.tensors:
             raise self.unknown(
                 name, "input tensor", self.tensors, "Data is for tensors that an input declares."
             )
         self._once(given, name, "the data for")
-        values = read_numbers(self.source, numbers.start_pos or 0, numbers.end_pos or 0)
+        values = read_numbers(self.source, node.numbers.start_pos or 0, node.numbers.end_pos or 0)
         return Data(str(name), values, position=self.source.at(name))
 
     def _check_faces_feed_something(self, system: System, targets: Sequence[Token]) -> None:

@@ -1,19 +1,32 @@
-"""The grammar: from text to a tree that knows nothing yet of what its names mean."""
+"""The grammar: from text to a syntax tree, or to a fault that says how to mend the text."""
 
 from __future__ import annotations
 
 import re
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
+from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_args
 
 from sure_core.errors import MAX_NESTING, SpecError
+from sure_core.language.nodes import (
+    Chain,
+    DataNode,
+    EquationNode,
+    FaceNode,
+    Kind,
+    Node,
+    ParameterNode,
+    Region,
+    Statement,
+    SystemNode,
+    TauNode,
+)
 from sure_core.language.source import Source
-from sure_core.model.expressions import FUNCTIONS
+from sure_core.model.operators import FUNCTIONS
 
-__all__ = ["FORMS", "Node", "read_statements", "too_deep"]
+__all__ = ["FORMS", "read_statements", "too_deep"]
 
 FORMS = {
     "system": "system ((i,j) | 0 <= i,j < N) { … }",
@@ -28,11 +41,11 @@ FORMS = {
 # afterwards, so that `tau` can name a variable and a misspelt keyword gets a suggestion.
 _GRAMMAR = r"""
 start: statement*
-statement: NAME "=" sum ";"                                -> parameter
-         | NAME "=" "[" sums "]" ";"                       -> tau
-         | NAME NAME "=" NUMBERS ";"                       -> data
-         | NAME region "{" equations "}" ";"?              -> system
-         | NAME [element] region ":" atom "=" sum ";"      -> face
+?statement: NAME "=" sum ";"                               -> parameter
+          | NAME "=" "[" sums "]" ";"                      -> tau
+          | NAME NAME "=" NUMBERS ";"                      -> data
+          | NAME region "{" equations "}" ";"?             -> system
+          | NAME [element] region ":" atom "=" sum ";"     -> face
 equations: equation*
 equation: NAME "(" sums ["|" chains] ")" "=" sum ";"
 region: "(" "(" sums ")" "|" chains ")"
@@ -76,57 +89,47 @@ _HINTS = {
 _DEEPEST_MEASURED = 10 * MAX_NESTING
 
 
-class Node(NamedTuple):
-    """An expression as written: a number, name, call, element or operator."""
-
-    kind: str
-    token: Token
-    children: tuple[Node, ...] = ()
-    depth: int = 0  # of operations
-    brackets: int = 0
-
-    @property
-    def first(self) -> Token:
-        """The token that starts it."""
-        node = self
-        while node.kind == "operator" and len(node.children) == 2:
-            node = node.children[0]
-        return node.token
-
-
-def _operation(kind: str, token: Token, *operands: Node) -> Node:
+def _operation(kind: Kind, token: Token, *operands: Node) -> Node:
     depth = 1 + max(operand.depth for operand in operands)
     return Node(kind, token, operands, depth, max(operand.brackets for operand in operands))
 
 
-class _Nodes(Transformer[Token, Any]):
+@v_args(inline=True)
+class _Tree(Transformer[Token, Any]):
     """Runs as the parser reduces, so that no step recurses into an expression of unchecked depth."""
 
-    def leaf(self, parts: list[Token]) -> Node:
-        return Node(parts[0].type.lower(), parts[0])
+    def leaf(self, token: Token) -> Node:
+        return Node("name" if token.type == "NAME" else "number", token)
 
-    def binary(self, parts: list[Any]) -> Node:
-        return _operation("operator", parts[1], parts[0], parts[2])
+    def binary(self, left: Node, sign: Token, right: Node) -> Node:
+        return _operation("operator", sign, left, right)
 
-    def signed(self, parts: list[Any]) -> Node:
-        return _operation("operator", *parts)
+    def signed(self, sign: Token, operand: Node) -> Node:
+        return _operation("operator", sign, operand)
 
-    def group(self, parts: list[Node]) -> Node:
-        return parts[0]._replace(brackets=parts[0].brackets + 1)
+    def group(self, inside: Node) -> Node:
+        return inside._replace(brackets=inside.brackets + 1)
 
-    def call(self, parts: list[Any]) -> Node:
-        name, arguments = parts
+    def call(self, name: Token, arguments: tuple[Node, ...]) -> Node:
         return _operation("call", name, *arguments) if name in FUNCTIONS else Node("call", name, arguments)
 
-    def element(self, parts: list[Any]) -> Node:
-        return Node("element", parts[0], tuple(parts[1:]))
+    def element(self, name: Token, *subscripts: Node) -> Node:
+        return Node("element", name, subscripts)
 
-    start = equations = equation = region = chains = chain = sums = tuple
+    def chain(self, *parts: Any) -> Chain:
+        return Chain(parts[::2], parts[1::2])
+
+    def start(self, *items: Any) -> tuple[Any, ...]:
+        return items
+
+    equations = chains = sums = start
+    parameter, tau, data, system = ParameterNode, TauNode, DataNode, SystemNode
+    face, equation, region = FaceNode, EquationNode, Region
 
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", lexer="contextual", transformer=_Nodes())
+    return Lark(_GRAMMAR, parser="lalr", lexer="contextual", transformer=_Tree())
 
 
 def too_deep(source: Source, token: Token, depth: str) -> SpecError:
@@ -146,8 +149,8 @@ def _depth_around(source: Source, offset: int, reached: int) -> str:
     return f"{brackets:,}" if brackets > MAX_NESTING else f"at least {reached:,}"
 
 
-def read_statements(source: Source) -> list[tuple[str, list[Any]]]:
-    """Each statement's shape (parameter, tau, data, system or face) and its parts."""
+def read_statements(source: Source) -> tuple[Statement, ...]:
+    """The statements, in the order written."""
     parser: Any = _parser().parse_interactive(source.code)
     stack = parser.parser_state.value_stack
     previous = None
@@ -160,7 +163,7 @@ def read_statements(source: Source) -> list[tuple[str, list[Any]]]:
                 raise too_deep(
                     source, token, _depth_around(source, token.start_pos, max(pending, len(stack) // 3))
                 )
-        return [(str(statement.data), statement.children) for statement in parser.feed_eof(previous)]
+        return tuple(parser.feed_eof(previous))
     except UnexpectedInput as error:
         ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
         offset = len(source.code) if ended else error.pos_in_stream or 0
@@ -192,11 +195,27 @@ def _syntax_fault(
         return source.fault(end, cause, "End the statement with ';'.")
     if in_system and (offset == len(source.code) or set(opened[opened.index("{") + 1 :][:1]) & {*FORMS}):
         repair = "Close the system's equations with '}' first."
-    elif "']'" in words and source.code[offset:].startswith(","):
-        repair = "Give each subscript its own brackets, as in A[i][j]."
+    elif source.code[offset:].startswith("," if "']'" in words else "["):
+        repair = _subscript_repair(source.code, offset, in_system) or repair
+    elif len(opened) == 2 and opened[1] == "=" and source.code[offset:].startswith("{"):
+        repair = f"The word 'data' is missing: write data {opened[0][:40]} = {{ … }};"
     elif opened and not in_system:
         if opened[0] in FORMS:
             repair += f" The statement's form is {FORMS[opened[0]]}"
         elif opened[1:] == ["("]:
             repair = "An equation belongs between the braces of the system."
     return source.fault(offset if offset < len(source.code) else end, cause, repair)
+
+
+def _subscript_repair(code: str, offset: int, in_system: bool) -> str:
+    """For square brackets at an offset: a variable takes round ones, and a tensor a pair for each axis."""
+    start = code.rfind("[", 0, offset + 1)
+    name = re.search(r"(\w+)\s*$", code[max(0, start - 100) : start])
+    if (
+        name
+        and (in_system or re.search(rf"\b{name[1]}\s*\(", code))
+        and not re.search(rf"put\s+{name[1]}\s*\[", code)
+    ):
+        subscripts = re.split(r"[^\w ,*+-]", code[start + 1 : start + 60])[0]
+        return f"A variable takes round brackets: write {name[1]}({subscripts})."
+    return "Give each subscript its own brackets, as in A[i][j]." * (start < offset)

@@ -3,6 +3,7 @@
 from sure_core.model.dependences import Dependence, dependence_of, dependency_graph
 from sure_core.model.display import Table, Tabular, number_text
 from sure_core.model.expressions import Apply, Expression, Name, Number, Tap, TensorRead, taps, walk
+from sure_core.model.operators import Operator
 from sure_core.model.printing import value_text, vector_text
 from sure_core.model.system import (
     Data,
@@ -12,11 +13,15 @@ from sure_core.model.system import (
     OutputFace,
     System,
     Tensor,
+    face_name,
+    face_plane,
+    head_text,
     once_per_system,
 )
 
 __all__ = [
     "Apply", "Data", "Dependence", "Equation", "Expression", "Face", "InputFace", "Name", "Number",
-    "OutputFace", "System", "Table", "Tabular", "Tap", "Tensor", "TensorRead", "dependence_of",
-    "dependency_graph", "number_text", "once_per_system", "taps", "value_text", "vector_text", "walk",
+    "Operator", "OutputFace", "System", "Table", "Tabular", "Tap", "Tensor", "TensorRead", "dependence_of",
+    "dependency_graph", "face_name", "face_plane", "head_text", "number_text", "once_per_system", "taps",
+    "value_text", "vector_text", "walk",
 ]  # fmt: skip

@@ -8,24 +8,42 @@ from functools import cached_property
 from typing import TypeVar
 
 from sure_core.model.display import Table, Tabular
-from sure_core.model.expressions import Tap, taps
+from sure_core.model.expressions import Apply, Tap
 from sure_core.model.printing import vector_text
-from sure_core.model.system import System, once_per_system
+from sure_core.model.system import Equation, OutputFace, System, once_per_system
+from sure_core.polyhedra import Point, Row, dot
 
-__all__ = ["Dependence", "DependencyGraph", "components", "dependence_of", "dependency_graph"]
+__all__ = [
+    "Dependence",
+    "DependencyGraph",
+    "components",
+    "dependence_of",
+    "dependences_of",
+    "dependency_graph",
+]
 
 Node = TypeVar("Node")
 
 
 @dataclass(frozen=True)
 class Dependence:
-    """`consumer(p)` reads `producer(matrix·p + offset)`."""
+    """`consumer(p)` reads `producer(matrix·p + offset)`, and must fire at least `latency` steps after it."""
 
     producer: str
     consumer: str
-    matrix: tuple[tuple[int, ...], ...]
-    offset: tuple[int, ...]
+    matrix: tuple[Point, ...]
+    offset: Point
+    latency: int
     tap: Tap = field(compare=False)
+
+    def source(self, point: Point) -> Point:
+        """The point that is read from a point."""
+        return tuple(dot(row, point) + shift for row, shift in self.rows)
+
+    @property
+    def rows(self) -> tuple[Row, ...]:
+        """Each subscript's coefficients and constant."""
+        return tuple(zip(self.matrix, self.offset, strict=True))
 
     @cached_property
     def uniform(self) -> bool:
@@ -38,10 +56,24 @@ class Dependence:
         return tuple(-b for b in self.offset) if self.uniform else None
 
 
-def dependence_of(system: System, consumer: str, tap: Tap) -> Dependence:
-    """The arc that one tap makes."""
+def dependence_of(system: System, consumer: str, tap: Tap, latency: int = 1) -> Dependence:
+    """The dependence that one tap makes."""
     matrix, offset = zip(*system.bind(tap.subscripts, tap.position), strict=True)
-    return Dependence(tap.variable, consumer, matrix, offset, tap)
+    return Dependence(tap.variable, consumer, matrix, offset, latency, tap)
+
+
+def dependences_of(system: System, reader: Equation | OutputFace) -> dict[Tap, Dependence]:
+    """One for each tap, in the order written. It takes a step, or as long as the operators above it do."""
+    latencies: dict[Tap, int] = {}
+    pending = [(reader.body, 0)]
+    while pending:
+        node, clocks = pending.pop()
+        if isinstance(node, Apply):
+            pending += [(operand, clocks + node.operator.latency) for operand in reversed(node.operands)]
+        elif isinstance(node, Tap):
+            latencies[node] = max(clocks, latencies.get(node, 1))
+    consumer = reader.variable if isinstance(reader, Equation) else reader.tensor.name
+    return {tap: dependence_of(system, consumer, tap, latency) for tap, latency in latencies.items()}
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,11 +108,7 @@ class DependencyGraph(Tabular):
 @once_per_system
 def dependency_graph(system: System) -> DependencyGraph:
     """The reduced dependency graph of a system."""
-    arcs = tuple(
-        dict.fromkeys(
-            dependence_of(system, e.variable, tap) for e in system.equations for tap in taps(e.body)
-        )
-    )
+    arcs = tuple(dict.fromkeys(arc for e in system.equations for arc in dependences_of(system, e).values()))
     return DependencyGraph(tuple(dict.fromkeys([*system.variables, *(arc.producer for arc in arcs)])), arcs)
 
 

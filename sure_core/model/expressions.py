@@ -6,28 +6,20 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from numbers import Rational
+from typing import NamedTuple
 
 from sure_core.errors import Position
+from sure_core.model.operators import (
+    DIVIDE,
+    NEGATE,
+    Operator,
+)
 from sure_core.polyhedra import Affine
 
 __all__ = [
-    "FUNCTIONS",
-    "Apply",
-    "Expression",
-    "Located",
-    "Name",
-    "Number",
-    "Tap",
-    "TensorRead",
-    "constant",
-    "exact",
-    "rewrite",
-    "taps",
-    "walk",
-]
-
-FUNCTIONS = {"sqrt": 1, "exp": 1, "abs": 1, "gt": 2, "min": 2, "max": 2, "select": 3}
-"""Each built-in function, and how many arguments it takes."""
+    "Apply", "Expression", "Located", "Name", "Number", "Reduction", "Tap", "TensorRead", "as_reduction",
+    "constant", "exact", "rewrite", "taps", "walk",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -39,7 +31,7 @@ class Located:
 
 @dataclass(frozen=True)
 class Number(Located):
-    """A finite literal, never negative: a minus sign is `Apply("neg", ...)`."""
+    """A finite literal, never negative: a minus sign is `Apply(NEGATE, ...)`."""
 
     value: int | float
 
@@ -75,9 +67,9 @@ class TensorRead(Located):
 
 @dataclass(frozen=True)
 class Apply(Located):
-    """One of `+ - * /`, `neg`, or a name in `FUNCTIONS`, applied to its operands."""
+    """An operator, applied to its operands."""
 
-    operator: str
+    operator: Operator
     operands: tuple[Expression, ...]
 
 
@@ -86,15 +78,15 @@ Expression = Number | Name | Tap | TensorRead | Apply
 
 def exact(value: float | Rational | Fraction) -> Fraction:
     """The fraction that a number stands for. A float is read as the decimal that it prints as."""
-    return Fraction(str(value))
+    return Fraction(value if isinstance(value, int | Fraction) else str(value))
 
 
 def constant(value: float | Fraction) -> Expression:
     """An expression for any finite number."""
     if value < 0:
-        return Apply("neg", (constant(-value),))
+        return Apply(NEGATE, (constant(-value),))
     if isinstance(value, Fraction) and value.denominator != 1:
-        return Apply("/", (Number(value.numerator), Number(value.denominator)))
+        return Apply(DIVIDE, (Number(value.numerator), Number(value.denominator)))
     return Number(int(value) if isinstance(value, Rational) else float(value))
 
 
@@ -118,3 +110,31 @@ def rewrite(expression: Expression, change: Callable[[Expression], Expression]) 
     if isinstance(expression, Apply):
         expression = replace(expression, operands=tuple(rewrite(e, change) for e in expression.operands))
     return change(expression)
+
+
+class Reduction(NamedTuple):
+    """`tap ∘ t₁ ∘ t₂ ...`, in the order of evaluation. `leading` marks the terms written on the left.
+
+    Each ∘ is `join` or its inverse. A plain copy has no terms, and no `join`.
+    """
+
+    join: Operator | None
+    operators: tuple[Operator, ...]
+    terms: tuple[Expression, ...]
+    leading: tuple[bool, ...]
+
+
+def as_reduction(body: Expression, tap: Tap) -> Reduction | None:
+    """The body as one step of a reduction along the tap, if it is one. No term may read the tap."""
+    step = Reduction(None, (), (), ())
+    while isinstance(body, Apply):
+        operator = body.operator
+        if not (join := operator.inverts or operator).associative or step.join not in (None, join):
+            return None
+        body, term = body.operands
+        if leads := tap in taps(term):
+            if tap in taps(body) or not operator.associative:
+                return None
+            body, term = term, body
+        step = Reduction(join, (operator, *step.operators), (term, *step.terms), (leads, *step.leading))
+    return step if body == tap else None

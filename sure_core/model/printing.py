@@ -1,28 +1,18 @@
-"""Systems as `.sure` text."""
+"""Bodies and domains, as `.sure` text and as LaTeX."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 
-from sure_core.model.expressions import Apply, Expression, Name, Number
-from sure_core.model.system import Equation, Face, InputFace, System
+from sure_core.model.expressions import Apply, Expression, Name, Number, TensorRead
 from sure_core.polyhedra import Affine, Constraint, Domain
 
-__all__ = [
-    "binding",
-    "domain_text",
-    "equation_text",
-    "expression_text",
-    "face_name",
-    "face_text",
-    "head_text",
-    "system_text",
-    "value_text",
-    "vector_text",
-]
+__all__ = ["domain_text", "expression_latex", "expression_text", "typeset", "value_text", "vector_text"]
 
-_BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "neg": 3}
-_TIGHTEST = 4
+
+_SYMBOLS = {"<=": r" \le ", ">=": r" \ge ", "*": r"\,", ", ": r",\; "}
+_GREEK = {"alpha", "beta", "gamma", "delta", "theta", "lambda", "mu", "rho", "sigma", "tau", "omega"}
 
 
 def vector_text(vector: Iterable[int]) -> str:
@@ -35,28 +25,26 @@ def value_text(variable: str, point: Iterable[int]) -> str:
     return variable + vector_text(point)
 
 
-def binding(expression: Expression) -> int:
-    """How tightly an expression holds together; an operand that binds too loosely needs brackets."""
-    return _BINDING.get(expression.operator, _TIGHTEST) if isinstance(expression, Apply) else _TIGHTEST
-
-
 def expression_text(expression: Expression, at_least: int = 0) -> str:
     """A body, with the brackets that keep its order of operations."""
-    own = binding(expression)
     match expression:
         case Number(value):
-            text = repr(value)
+            return repr(value)
         case Name(name):
-            text = name
-        case Apply("neg", (operand,)):
-            text = "-" + expression_text(operand, own)
-        case Apply(operator, (left, right)) if own < _TIGHTEST:
-            text = f"{expression_text(left, own)} {operator} {expression_text(right, own + 1)}"
-        case Apply(function, operands):
-            text = f"{function}({', '.join(map(expression_text, operands))})"
-        case _:
-            text = str(expression)
-    return f"({text})" if own < at_least else text
+            return name
+        case Apply(operator, operands) if operator.sign:
+            text = _with_sign(operator.sign, expression, expression_text)
+            return f"({text})" if operator.precedence < at_least else text
+        case Apply(operator, operands):
+            return f"{operator.name}({', '.join(map(expression_text, operands))})"
+    return str(expression)
+
+
+def _with_sign(sign: str, node: Apply, show: Callable[[Expression, int], str]) -> str:
+    (first, *rest), precedence = node.operands, node.operator.precedence
+    if not rest:
+        return sign + show(first, precedence)
+    return f"{show(first, precedence)} {sign} {show(rest[0], precedence + 1)}"
 
 
 def _solved(constraint: Constraint, indices: Sequence[str]) -> tuple[Affine, str, Affine]:
@@ -90,50 +78,28 @@ def domain_text(domain: Domain, indices: Sequence[str]) -> str:
     return ", ".join(parts)
 
 
-def head_text(equation: Equation, indices: Sequence[str]) -> str:
-    """`x(i,j | j < i)`."""
-    where = f" | {domain_text(equation.domain, indices)}" if equation.domain else ""
-    return f"{equation.variable}({','.join(indices)}{where})"
+def typeset(text: str) -> str:
+    """Typeset `.sure` text that has no fraction or root."""
+
+    def spell(match: re.Match[str]) -> str:
+        word = match[0]
+        if word in _SYMBOLS or len(word) == 1:
+            return _SYMBOLS.get(word, word.replace("_", r"\_"))
+        return rf"\{word} " if word in _GREEK else r"\mathit{" + word.replace("_", r"\_") + "}"
+
+    return re.sub(r"[<>]=|\*|, |\b[^\W\d]\w*", spell, text)
 
 
-def equation_text(equation: Equation, indices: Sequence[str]) -> str:
-    """One equation as a statement."""
-    return f"{head_text(equation, indices)} = {expression_text(equation.body)};"
-
-
-def face_name(face: Face, indices: Sequence[str]) -> str:
-    """`input X on j = -1`. A face that declares no tensor goes by its variable."""
-    plane = domain_text(tuple(c for c in face.domain if c.equality), indices)
-    if isinstance(face, InputFace):
-        return f"input {face.tensor.name if face.tensor else face.variable} on {plane}"
-    return f"output {face.tensor.name} on {plane}"
-
-
-def face_text(face: Face, indices: Sequence[str]) -> str:
-    """One face as a statement."""
-    point = f"({','.join(indices)})"
-    keyword, target = (
-        ("input", face.variable + point) if isinstance(face, InputFace) else ("output", face.element)
-    )
-    declared = f" {face.tensor}" if face.tensor else ""
-    region = f"({point} | {domain_text(face.domain, indices)})"
-    return f"{keyword}{declared} {region} : {target} = {expression_text(face.body)};"
-
-
-def system_text(system: System) -> str:
-    """The whole file."""
-    indices = system.indices
-    faces: tuple[Face, ...] = system.inputs + system.outputs
-    lines = [f"{p.name} = {expression_text(p.value)};" for p in system.parameters]
-    lines.append(f"system (({','.join(indices)}) | {domain_text(system.domain, indices)}) {{")
-    lines += [f"    {equation_text(equation, indices)}" for equation in system.equations]
-    lines.append("}")
-    lines += [face_text(face, indices) for face in faces]
-    if system.tau is not None:
-        lines.append(f"tau = {list(system.tau)};")
-    for data in system.data:
-        numbers = f"{data.values.tolist()};".replace("[", "{").replace("]", "}")
-        for end in ",};":
-            numbers = numbers.replace(".0" + end, end)
-        lines.append(f"data {data.tensor} = {numbers}")
-    return "\n".join(lines) + "\n"
+def expression_latex(expression: Expression, at_least: int = 0) -> str:
+    """A body as LaTeX."""
+    match expression:
+        case Apply(operator, operands) if operator.latex:
+            return operator.latex % tuple(map(expression_latex, operands))
+        case Apply(operator, operands) if operator.sign:
+            text = _with_sign(operator.latex_sign or operator.sign, expression, expression_latex)
+            return rf"\bigl({text}\bigr)" if operator.precedence < at_least else text
+        case Apply(operator, operands):
+            return rf"\operatorname{{{operator.name}}}({', '.join(map(expression_latex, operands))})"
+        case TensorRead(tensor, subscripts):
+            return f"{typeset(tensor)}_{{{typeset(','.join(map(str, subscripts)))}}}"
+    return typeset(expression_text(expression))

@@ -3,25 +3,87 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property, wraps
+from functools import wraps
 from numbers import Rational, Real
 from typing import Any, TypeVar, cast
+from weakref import finalize
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sure_core.errors import Position, SpecError, nearest
-from sure_core.model.expressions import Expression, Located, TensorRead, constant
-from sure_core.model.parameters import Parameter, evaluate_parameters
-from sure_core.polyhedra import Affine, Domain, Row
-from sure_core.polyhedra.affine import Sizes
+from sure_core.model.expressions import (
+    Apply,
+    Expression,
+    Located,
+    Name,
+    Number,
+    Tap,
+    TensorRead,
+    constant,
+    exact,
+    walk,
+)
+from sure_core.model.printing import domain_text, expression_latex, expression_text, typeset
+from sure_core.polyhedra import Affine, Constraint, Domain, Row
+from sure_core.polyhedra.affine import Sizes, as_inequalities
 
-__all__ = ["Data", "Equation", "Face", "InputFace", "OutputFace", "System", "Tensor", "once_per_system"]
+__all__ = [
+    "Data",
+    "Equation",
+    "Face",
+    "InputFace",
+    "OutputFace",
+    "Parameter",
+    "System",
+    "Tensor",
+    "face_name",
+    "face_plane",
+    "head_text",
+    "once_per_system",
+]
 
 T = TypeVar("T")
+
+_DERIVED: dict[int, dict[object, Any]] = {}  # by identity: equal systems may differ in names and positions
+
+
+def _derived(system: System) -> dict[object, Any]:
+    if (key := id(system)) not in _DERIVED:
+        if not isinstance(cast(Any, system), System):
+            raise SpecError(
+                f"expected a System, not {system!r:.60}", repair="Make one with load() or parse()."
+            )
+        _DERIVED[key] = {}
+        finalize(system, _DERIVED.pop, key).atexit = False
+    return _DERIVED[key]
+
+
+def once_per_system(derive: Callable[[System], T]) -> Callable[[System], T]:
+    """Keep what `derive` returns for as long as the system lives.
+
+    The result is shared, so nothing may change it. If it referred to the system, neither would be freed.
+    """
+
+    @wraps(derive)
+    def remembered(system: System) -> T:
+        if derive not in (known := _derived(system)):
+            known[derive] = derive(system)
+        result: T = known[derive]
+        return result
+
+    return remembered
+
+
+@dataclass(frozen=True)
+class Parameter(Located):
+    """`name = value;`, where the value may use earlier parameters."""
+
+    name: str
+    value: Expression
 
 
 @dataclass(frozen=True)
@@ -72,7 +134,7 @@ class Data(Located):
     """`data tensor = values`: one number that fills the tensor, a flat list, or nested lists."""
 
     tensor: str
-    values: NDArray[np.float64]
+    values: NDArray[Any]  # floats, or objects if an integer is too long for a float
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
@@ -107,29 +169,54 @@ class System(Located):
         """The number of indices."""
         return len(self.indices)
 
-    @cached_property
+    @property
+    @once_per_system
     def variables(self) -> tuple[str, ...]:
         """The variables that have equations, in the order written."""
         return tuple(dict.fromkeys(equation.variable for equation in self.equations))
 
-    @cached_property
+    @property
+    @once_per_system
     def sizes(self) -> Sizes:
         """The value of each parameter."""
-        return evaluate_parameters(self.parameters)
+        return _evaluate_parameters(self.parameters)
 
-    @cached_property
+    @property
+    @once_per_system
     def input_tensors(self) -> dict[str, Tensor]:
         """The declared input tensors, by name."""
         return {face.tensor.name: face.tensor for face in self.inputs if face.tensor}
 
-    @cached_property
+    @property
+    @once_per_system
     def output_tensors(self) -> dict[str, Tensor]:
         """The declared output tensors, by name."""
         return {face.tensor.name: face.tensor for face in self.outputs}
 
+    @property
+    def faces(self) -> tuple[Face, ...]:
+        """The inputs, then the outputs."""
+        return self.inputs + self.outputs
+
     def bind(self, forms: Iterable[Affine], position: Position | None = None) -> tuple[Row, ...]:
         """Each form's coefficients and constant at this size."""
         return tuple(form.bind(self.indices, self.sizes, position) for form in forms)
+
+    def source(self, tap: Tap) -> dict[str, Affine]:
+        """The affine map from a point to the point that a tap reads."""
+        return dict(zip(self.indices, tap.subscripts, strict=True))
+
+    def inequalities(self, domain: Domain) -> list[Row]:
+        """A domain at this size, as forms that are 0 or more at each of its points."""
+        return [c.form.bind(self.indices, self.sizes, c.position) for c in as_inequalities(domain)]
+
+    def parameters_behind(self, names: Iterable[str]) -> list[str]:
+        """The parameters among some names, and those that they are defined from, in the order written."""
+        used = set(names)
+        for parameter in reversed(self.parameters):
+            if parameter.name in used:
+                used |= {node.name for node in walk(parameter.value) if isinstance(node, Name)}
+        return [parameter.name for parameter in self.parameters if parameter.name in used]
 
     def shape(self, tensor: Tensor) -> tuple[int, ...]:
         """A tensor's shape at this size."""
@@ -160,36 +247,125 @@ class System(Located):
     def with_data(self, data: Iterable[Data]) -> System:
         """The same system with other data. It keeps what has been derived, none of which depends on data."""
         changed = replace(self, data=tuple(data))
-        vars(changed).update(vars(self) | vars(changed))
+        _derived(changed).update(_derived(self))
         return changed
 
     def __str__(self) -> str:
-        from sure_core.model.printing import system_text
-
-        return system_text(self)
+        return _system_text(self)
 
     def __repr__(self) -> str:
         return str(replace(self, data=())).rstrip()
 
     def _repr_latex_(self) -> str:
-        from sure_core.model.typesetting import system_latex
-
-        return system_latex(self)
+        return _system_latex(self)
 
 
-def once_per_system(derive: Callable[[System], T]) -> Callable[[System], T]:
-    """Keep what `derive` returns for as long as the system lives."""
-    key = f"{derive.__module__}.{derive.__name__}"
+def _evaluate_parameters(parameters: Iterable[Parameter]) -> Sizes:
+    """Each parameter's value: an `int` when it is whole, else a `Fraction`."""
+    sizes: dict[str, int | Fraction] = {}
 
-    @wraps(derive)
-    def remembered(system: System) -> T:
-        if not isinstance(cast(Any, system), System):
+    def value_of(node: Expression) -> Fraction:
+        match node:
+            case Number(value):
+                return exact(value)
+            case Name(name):
+                return Fraction(sizes[name])
+            case Apply(operator, operands):
+                result = exact((operator.rounded or operator.on_fractions)(*map(value_of, operands)))
+                rounded = float(result)  # raises on overflow, so repeated squaring cannot run away
+                return result if result.denominator < 2**256 else exact(rounded)
+        raise SpecError(
+            f"a parameter cannot read {node}", node.position, "Use numbers and earlier parameters."
+        )
+
+    for parameter in parameters:
+        try:
+            value = value_of(parameter.value)
+        except (ArithmeticError, ValueError):
+            cause = f"parameter {parameter.name} is not a finite number"
             raise SpecError(
-                f"expected a System, not {system!r:.60}", repair="Make one with load() or parse()."
-            )
-        memo = vars(system)
-        if key not in memo:
-            memo[key] = derive(system)
-        return cast(T, memo[key])
+                cause, parameter.position, "Look for an overflow or a division by zero."
+            ) from None
+        sizes[parameter.name] = int(value) if value.denominator == 1 else value
+    return sizes
 
-    return remembered
+
+def head_text(equation: Equation, indices: Sequence[str]) -> str:
+    """`x(i,j | j < i)`."""
+    where = f" | {domain_text(equation.domain, indices)}" if equation.domain else ""
+    return f"{equation.variable}({','.join(indices)}{where})"
+
+
+def _equation_text(equation: Equation, indices: Sequence[str]) -> str:
+    """One equation as a statement."""
+    return f"{head_text(equation, indices)} = {expression_text(equation.body)};"
+
+
+def face_name(face: Face, indices: Sequence[str]) -> str:
+    """`input X on j = -1`. A face that declares no tensor goes by its variable."""
+    plane = domain_text(tuple(c for c in face.domain if c.equality), indices)
+    if isinstance(face, InputFace):
+        return f"input {face.tensor.name if face.tensor else face.variable} on {plane}"
+    return f"output {face.tensor.name} on {plane}"
+
+
+def _face_text(face: Face, indices: Sequence[str]) -> str:
+    """One face as a statement."""
+    point = f"({','.join(indices)})"
+    keyword, target = (
+        ("input", face.variable + point) if isinstance(face, InputFace) else ("output", face.element)
+    )
+    declared = f" {face.tensor}" if face.tensor else ""
+    region = f"({point} | {domain_text(face.domain, indices)})"
+    return f"{keyword}{declared} {region} : {target} = {expression_text(face.body)};"
+
+
+def _system_text(system: System) -> str:
+    """The whole file."""
+    indices = system.indices
+    lines = [f"{p.name} = {expression_text(p.value)};" for p in system.parameters]
+    lines.append(f"system (({','.join(indices)}) | {domain_text(system.domain, indices)}) {{")
+    lines += [f"    {_equation_text(equation, indices)}" for equation in system.equations]
+    lines.append("}")
+    lines += [_face_text(face, indices) for face in system.faces]
+    if system.tau is not None:
+        lines.append(f"tau = {list(system.tau)};")
+    for data in system.data:
+        numbers = f"{data.values.tolist()};".replace("[", "{").replace("]", "}")
+        for end in ",};":
+            numbers = numbers.replace(".0" + end, end)
+        lines.append(f"data {data.tensor} = {numbers}")
+    return "\n".join(lines) + "\n"
+
+
+def _system_latex(system: System) -> str:
+    """The domain and its equations, then the inputs, then the outputs."""
+    point = typeset(f"({','.join(system.indices)})")
+
+    def where(domain: Domain) -> str:
+        return typeset(domain_text(domain, system.indices))
+
+    def row(target: str | Tap | TensorRead, body: Expression, domain: Domain) -> str:
+        left = typeset(target) + point if isinstance(target, str) else expression_latex(target)
+        condition = rf" \qquad \text{{for }} {where(domain)}" if domain else ""
+        return f"{left} &= {expression_latex(body)}{condition}"
+
+    sizes = typeset(", ".join(f"{p.name} = {expression_text(p.value)}" for p in system.parameters))
+    groups = [
+        [rf"{point} &: \; {where(system.domain)} \qquad {sizes}"],
+        [row(e.variable, e.body, e.domain) for e in system.equations],
+        [r"\text{in }\; " + row(face.variable, face.body, face.domain) for face in system.inputs],
+        [r"\text{out }\; " + row(face.element, face.body, face.domain) for face in system.outputs],
+    ]
+    body = r" \\[1.2ex] ".join(r" \\ ".join(rows) for rows in groups if rows)
+    return rf"$$\begin{{aligned}} {body} \end{{aligned}}$$"
+
+
+def face_plane(face: Face) -> Constraint:
+    """The one equality that makes a region a face."""
+    planes = [constraint for constraint in face.domain if constraint.equality]
+    if len(planes) != 1:
+        cause = f"a face needs exactly one equality, and this one has {len(planes)}"
+        repair = "Pin one coordinate with '=', and any other with two inequalities, as in 0 <= k < 1."
+        raise SpecError(cause, planes[1].position if planes else face.position, repair)
+    return planes[0]

@@ -8,7 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import starmap
+from numbers import Real
 from operator import mul
+from typing import Any
 
 from sure_core.errors import Position, SpecError
 
@@ -19,7 +21,9 @@ __all__ = [
     "Point",
     "Row",
     "Sizes",
+    "as_inequalities",
     "dot",
+    "is_whole",
     "minus",
     "null_space",
     "primitive",
@@ -28,6 +32,11 @@ __all__ = [
 ]
 
 Point = tuple[int, ...]
+
+
+def is_whole(value: Any) -> bool:
+    """Whether a value is a number that `int` keeps as it is."""
+    return isinstance(value, int) or (isinstance(value, Real) and value % 1 == 0)
 
 
 def units(rank: int) -> list[Point]:
@@ -83,7 +92,12 @@ class Affine:
         """The form of one name or one integer."""
         if isinstance(value, Affine):
             return value
-        return _collect([((value,), 1) if isinstance(value, str) else ((), int(value))])
+        if isinstance(value, str):
+            return Affine((((value,), 1),))
+        if not is_whole(value):
+            cause = f"an affine form holds only names and integers, not {value!r:.40}"
+            raise SpecError(cause, repair="Multiply the whole form up, until its coefficients are integers.")
+        return _collect([((), int(value))])
 
     @staticmethod
     def dot(coefficients: Iterable[int], names: Iterable[Affine | str]) -> Affine:
@@ -94,7 +108,10 @@ class Affine:
         return _collect(self.terms + Affine.of(other).terms)
 
     def __sub__(self, other: Affine | int) -> Affine:
-        return self + -other
+        return self + -Affine.of(other)
+
+    def __rsub__(self, other: int) -> Affine:
+        return -self + other
 
     def __neg__(self) -> Affine:
         return Affine(tuple((product, -c) for product, c in self.terms))
@@ -103,6 +120,8 @@ class Affine:
         return _collect(
             (tuple(sorted(p + q)), a * b) for p, a in self.terms for q, b in Affine.of(other).terms
         )
+
+    __radd__, __rmul__ = __add__, __mul__
 
     @property
     def names(self) -> frozenset[str]:
@@ -203,3 +222,9 @@ def null_space(rows: Iterable[Point], rank: int) -> list[Point]:
                 times = images[n] // images[pivot]
                 basis[n] = tuple(a - times * b for a, b in zip(basis[n], basis[pivot], strict=True))
     return basis
+
+
+def as_inequalities(domain: Domain) -> Domain:
+    """The same domain, with each equality as two inequalities."""
+    forms = ((form, c) for c in domain for form in ((c.form, -c.form) if c.equality else (c.form,)))
+    return tuple(Constraint(form, position=c.position) for form, c in forms)

@@ -1,28 +1,37 @@
-"""Proofs about domains that hold at every size, since each parameter counts as one more unknown.
+"""Fourier–Motzkin elimination, and the proofs about domains that it gives.
 
-They are sound but not complete: "no" may only mean that Fourier–Motzkin elimination found no proof.
+Each parameter counts as one more unknown, so a proof holds at every size. The proofs are sound but not
+complete: "no" may only mean that none was found.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache, partial
 from itertools import islice, product
 
-from sure_core.polyhedra.affine import Affine, Constraint, Domain, weighted_sum
-from sure_core.polyhedra.loops import tightest
+from sure_core.polyhedra.affine import (
+    Affine,
+    Constraint,
+    Domain,
+    Row,
+    as_inequalities,
+)
 
 __all__ = [
     "AffineMap",
-    "as_inequalities",
     "bounds",
+    "count_pairs",
     "covered",
+    "eliminate",
     "empty",
     "hull",
     "implies",
     "preimage",
     "side",
     "simplify",
+    "tightest",
 ]
 
 AffineMap = Mapping[str, Affine]
@@ -32,9 +41,29 @@ _PROBE = Affine.of(" ")  # no system can use this name
 _MOST_PAIRS = 400
 
 
-def as_inequalities(domain: Domain) -> Domain:
-    """The same domain, with each equality as two inequalities."""
-    return tuple(Constraint(form) for c in domain for form in [c.form, -c.form][: 1 + c.equality])
+def tightest(rows: Iterable[Row]) -> list[Row]:
+    """Of the inequalities in each direction, the one that implies the rest."""
+    best: dict[tuple[int, ...], int] = {}
+    for coefficients, offset in rows:
+        if (divisor := math.gcd(*coefficients)) > 1:
+            coefficients, offset = tuple(c // divisor for c in coefficients), offset // divisor
+        best[coefficients] = min(offset, best.get(coefficients, offset))
+    return list(best.items())
+
+
+def eliminate(rows: Sequence[Row], axis: int, most_pairs: int) -> list[Row]:
+    """Inequalities without one unknown, from each pair of a lower and an upper bound on it."""
+    lower, upper = ([row for row in rows if sign * row[0][axis] > 0] for sign in (1, -1))
+    joined = [
+        (tuple(a[axis] * y - b[axis] * x for x, y in zip(a, b, strict=True)), a[axis] * q - b[axis] * p)
+        for (a, p), (b, q) in islice(product(lower, upper), most_pairs)
+    ]
+    return tightest([row for row in rows if not row[0][axis]] + joined)
+
+
+def count_pairs(rows: Sequence[Row], axis: int) -> int:
+    """How many pairs of bounds `eliminate` has to join."""
+    return sum(row[0][axis] > 0 for row in rows) * sum(row[0][axis] < 0 for row in rows)
 
 
 @lru_cache(4096)  # a search for a pipeline asks the same questions many times
@@ -45,11 +74,8 @@ def bounds(form: Affine, domain: Domain) -> tuple[int | None, int | None] | None
     rows = tightest((tuple(terms.get(names, 0) for names in unknowns), terms.get((), 0)) for terms in forms)
     pending = list(range(1, len(unknowns)))
     while pending:
-        signed = {n: [[row for row in rows if row[0][n] * sign > 0] for sign in (1, -1)] for n in pending}
-        pending.remove(n := min(pending, key=lambda n: len(signed[n][0]) * len(signed[n][1])))
-        pairs = islice(product(*signed[n]), _MOST_PAIRS)  # forgetting a constraint only loses proofs
-        joined = [weighted_sum(pair, (-pair[1][0][n], pair[0][0][n]), len(unknowns)) for pair in pairs]
-        rows = tightest([row for row in rows if not row[0][n]] + joined)
+        pending.remove(axis := min(pending, key=partial(count_pairs, rows)))
+        rows = eliminate(rows, axis, _MOST_PAIRS)  # forgetting a constraint only loses proofs
     offsets = {slopes[0]: offset for slopes, offset in rows}
     low, high = -offsets[1] if 1 in offsets else None, offsets.get(-1)
     return (
@@ -71,16 +97,16 @@ def implies(domain: Domain, constraints: Domain) -> bool:
 
 def covered(domain: Domain, pieces: Sequence[Domain]) -> bool:
     """Whether every point of a domain is in one of the pieces."""
-    if empty(domain) or any(implies(domain, piece) for piece in pieces):
-        return True
-    if not pieces:
-        return False
-    if empty(domain + pieces[0]):
-        return covered(domain, pieces[1:])
-    first = as_inequalities(pieces[0])
-    return all(
-        covered((*domain, *first[:n], Constraint(-wall.form - 1)), pieces[1:]) for n, wall in enumerate(first)
-    )
+    pending = [(domain, list(pieces))]
+    while pending:
+        part, near = pending.pop()
+        if empty(part) or any(implies(part, piece) for piece in near):
+            continue
+        if not (near := [piece for piece in near if not empty(part + piece)]):
+            return False
+        first = as_inequalities(near[0])
+        pending += [((*part, *first[:n], Constraint(-c.form - 1)), near[1:]) for n, c in enumerate(first)]
+    return True
 
 
 def hull(domains: Sequence[Domain]) -> Domain:

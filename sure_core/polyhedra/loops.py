@@ -1,44 +1,25 @@
-"""From constraints to loop bounds, by Fourier–Motzkin elimination; and from loop bounds to points."""
+"""From inequalities to loop bounds, from loop bounds to points, and from points to their vertices."""
 
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from sure_core.errors import LimitError, Position, SpecError, check_size
-from sure_core.model import System, once_per_system
-from sure_core.polyhedra.affine import Affine, Domain, Point, Row, dot, units
+from sure_core.errors import MAX_COMBINATIONS, LimitError, Position, SpecError
+from sure_core.polyhedra.affine import Affine, Point, Row, dot, minus, primitive, units
+from sure_core.polyhedra.elimination import count_pairs, eliminate, tightest
 from sure_core.polyhedra.points import Integers, Loops, Points, apply_rows, ragged_range
 
-__all__ = ["LoopNest", "domain_points", "inequalities", "tightest"]
+__all__ = ["LoopNest", "choose_loops", "vertices"]
 
-_MAX_COMBINATIONS = 20_000
+_DIRECTIONS_PER_PASS = 12
 _SAMPLE = 2**14
 _NEAR = 2**28  # further out, a band's keys could overflow where its box's would not
 _THIN = 8  # a band is this many times longer than it is wide
-
-
-def inequalities(system: System, domain: Domain) -> list[Row]:
-    """A domain at this size, as forms that are 0 or more at each of its points."""
-    rows: list[Row] = []
-    for constraint in domain:
-        rows.append(row := constraint.form.bind(system.indices, system.sizes, constraint.position))
-        if constraint.equality:
-            rows.append((tuple(-c for c in row[0]), -row[1]))
-    return rows
-
-
-def tightest(rows: Iterable[Row]) -> list[Row]:
-    """Of the inequalities in each direction, the one that implies the rest."""
-    best: dict[tuple[int, ...], int] = {}
-    for coefficients, offset in rows:
-        if (divisor := math.gcd(*coefficients)) > 1:
-            coefficients, offset = tuple(c // divisor for c in coefficients), offset // divisor
-        best[coefficients] = min(offset, best.get(coefficients, offset))
-    return list(best.items())
 
 
 def _loop_bounds(
@@ -48,17 +29,11 @@ def _loop_bounds(
     levels: list[list[Row]] = []
     rows = tightest(rows)
     for axis in reversed(order):
-        lower, upper = ([row for row in rows if sign * row[0][axis] > 0] for sign in (1, -1))
-        if len(lower) * len(upper) > _MAX_COMBINATIONS:
-            cause = f"this domain's bounds combine in over {_MAX_COMBINATIONS:,} ways"
+        if count_pairs(rows, axis) > MAX_COMBINATIONS:
+            cause = f"this domain's bounds combine in over {MAX_COMBINATIONS:,} ways"
             raise LimitError(cause, position, "Use fewer constraints that mix indices.")
-        levels.insert(0, lower + upper)
-        shadows = [
-            (tuple(a[axis] * y - b[axis] * x for x, y in zip(a, b, strict=True)), a[axis] * q - b[axis] * p)
-            for a, p in lower
-            for b, q in upper
-        ]
-        rows = tightest([row for row in rows if not row[0][axis]] + shadows)
+        levels.insert(0, [row for row in rows if row[0][axis]])
+        rows = eliminate(rows, axis, MAX_COMBINATIONS)
     return None if any(offset < 0 for _, offset in rows) else levels
 
 
@@ -67,20 +42,19 @@ def _counted(rows: Iterable[Row], steps: Sequence[Point]) -> list[Row]:
     return [(tuple(dot(slopes, step) for step in steps), offset) for slopes, offset in rows]
 
 
-@once_per_system
-def _loops(system: System) -> Loops:
+def choose_loops(rows: Sequence[Row], rank: int, position: Position | None) -> Loops:
     """Loops from shortest to longest, so that runs are few and long. A thin band gets one across it."""
-    rows, axes = tightest(inequalities(system, system.domain)), range(system.rank)
-    counters, steps = units(system.rank), units(system.rank)
+    rows, axes = tightest(rows), range(rank)
+    counters, steps = units(rank), units(rank)
 
     def extent(axis: int) -> int:
         order = [axis, *(other for other in axes if other != axis)]
-        levels = _loop_bounds(_counted(rows, steps), order, system.position)
+        levels = _loop_bounds(_counted(rows, steps), order, position)
         return sum(offset for _, offset in levels[0]) if levels else 0
 
-    extents, walls = list(map(extent, axes)), dict(rows)
+    extents, offsets = list(map(extent, axes)), dict(rows)
     for normal, offset in rows if all(abs(offset) < _NEAR for _, offset in rows) else ():
-        width = offset + walls.get(tuple(-c for c in normal), math.inf)
+        width = offset + offsets.get(tuple(-c for c in normal), math.inf)
         ((weights, _),) = _counted([(normal, 0)], steps)
         axis = max(axes, key=lambda axis: extents[axis] * (weights[axis] == 1))
         if weights[axis] == 1 and 0 <= width < extents[axis] / _THIN - 1:
@@ -101,25 +75,26 @@ class LoopNest:
     `count` and `sample` are cheap at any size: unless `exact`, they come from evenly spaced runs.
     """
 
-    def __init__(self, system: System, domain: Domain, position: Position | None) -> None:
-        self._loops, self._position = _loops(system), position
-        rows = _counted(inequalities(system, domain), self._loops.steps)
-        self._levels = _loop_bounds(rows, range(system.rank), position)
+    def __init__(
+        self, rows: Sequence[Row], loops: Loops, indices: Sequence[str], position: Position | None
+    ) -> None:
+        self._loops, self._position = loops, position
+        self._levels = _loop_bounds(_counted(rows, loops.steps), range(len(indices)), position)
         for axis, rows in enumerate(self._levels or []):
             for sign, side in (1, "lower"), (-1, "upper"):
                 if not any(sign * row[0][axis] > 0 for row in rows):
-                    index = Affine.dot(self._loops.counters[axis], system.indices)
+                    index = Affine.dot(loops.counters[axis], indices)
                     cause = f"this domain is unbounded: {index} has no {side} bound"
                     raise SpecError(cause, position, f"Bound it on both sides, as in 0 <= {index} < 4.")
         self.count, self.exact = 0, True
-        self.sample = self._sweep(_SAMPLE)
+        self.sample = self._scan(_SAMPLE)
 
     @cached_property
     def points(self) -> Points:
         """Every point. Check `count` against the limit first."""
-        return self.sample if self.exact else self._sweep(math.inf)
+        return self.sample if self.exact else self._scan(math.inf)
 
-    def _sweep(self, most: float) -> Points:
+    def _scan(self, most: float) -> Points:
         """Run the outer loops, thinned evenly to `most` iterations, and count the points or estimate them."""
         rank = len(self._loops.steps)
         prefixes: Integers = np.zeros((rank, int(self._levels is not None)), np.int64)
@@ -162,8 +137,42 @@ class LoopNest:
         return -below, np.maximum(above + below + 1, 0)
 
 
-def domain_points(system: System, domain: Domain) -> Points:
-    """The points of any bounded domain over the system's indices, at this size."""
-    nest = LoopNest(system, domain, system.position)
-    check_size(nest.count, nest.exact, system.position)
-    return nest.points
+def _clip(points: Points, rows: Sequence[Row]) -> Points:
+    """The part of each run on which every row is 0 or more."""
+    low, high = np.zeros_like(points.lengths), points.lengths - 1
+    for row in rows:
+        (slack,), slope = apply_rows([row], points.first), dot(row[0], points.step)
+        if slope > 0:
+            low = np.maximum(low, -(slack // slope))
+        else:
+            high = np.minimum(high, slack // -slope) if slope else np.where(slack < 0, -1, high)
+    kept = low <= high
+    return Points(points.advance(points.first[:, kept], low[kept]), (high - low + 1)[kept], points.loops)
+
+
+def vertices(points: Points, rows: Sequence[Row]) -> tuple[Point, ...]:
+    """Every vertex of the points that meet the rows, and few other points.
+
+    The vertices of the rows themselves may be fractions, which would ask too much of a schedule.
+    A point is no vertex if it can step both ways along some direction and stay inside. The directions
+    tried are the axes, then the commonest steps between the points that are left.
+    """
+    if not len(points := _clip(points, rows)):
+        return ()
+    left, rank = points.ends, len(points.step)
+    directions = units(rank)
+    tried: set[Point] = set()
+    before = None
+    while True:
+        for direction in directions:
+            # Each row, less the most that a step either way can take from it.
+            inner = [(a, b - abs(step)) for a, b in rows if (step := dot(a, direction))]
+            left = left[:, (apply_rows(inner, left) < 0).any(axis=0)]
+        found = sorted(set(map(tuple, left.T.tolist())))
+        if len(found) <= 2**rank or len(found) == before:
+            return tuple(found)
+        before = len(found)
+        tried.update(directions)
+        steps = (primitive(minus(q, p)) for n, p in enumerate(found[:1000]) for q in found[n + 1 : n + 5])
+        untried = Counter(step for step in steps if step not in tried)
+        directions = [step for step, _ in untried.most_common(_DIRECTIONS_PER_PASS)]

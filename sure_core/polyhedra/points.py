@@ -86,12 +86,12 @@ class Points:
         """
         first, lengths = self.first, self.lengths
         if len(lengths) > _FEW:
-            bends = np.zeros(len(lengths), bool)
-            bends[0] = bends[-1] = True
+            kept = np.zeros(len(lengths), bool)
+            kept[0] = kept[-1] = True
             for row in *first, lengths:
                 for part in chunks(len(row) - 2):
-                    bends[1:][part] |= row[part] + row[2:][part] != 2 * row[1:][part]
-            first, lengths = first[:, bends], lengths[bends]
+                    kept[1:][part] |= row[part] + row[2:][part] != 2 * row[1:][part]
+            first, lengths = first[:, kept], lengths[kept]
         return np.concatenate([first, self.advance(first, lengths - 1)], axis=1)
 
     def advance(self, columns: Integers, turns: Integers) -> Integers:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,15 +10,71 @@ from itertools import chain
 from typing import Any
 
 from sure_core.execution import unfold
-from sure_core.model import Dependence, InputFace, System, Table, Tabular, vector_text
-from sure_core.model.printing import face_name
+from sure_core.model import (
+    Dependence,
+    Face,
+    InputFace,
+    System,
+    Table,
+    Tabular,
+    face_name,
+    once_per_system,
+    value_text,
+    vector_text,
+)
 from sure_core.polyhedra import Affine, Point, dot, minus, primitive
+from sure_core.polyhedra.elimination import preimage
+from sure_core.polyhedra.loops import vertices
 from sure_core.polyhedra.simplex import Simplex, contradiction, signed
-from sure_core.search.result import Condition, Proof
-from sure_core.search.vertices import outline
 from sure_core.timing import Linear
 
-__all__ = ["Cone", "legal_cone"]
+__all__ = ["Condition", "Cone", "Proof", "equation_vertices", "legal_cone", "reads_at_vertices"]
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A dependence or a face asks that τ·`vector` ≥ `least`. The affine search's τ has every unknown."""
+
+    vector: Point
+    source: Dependence | Face
+    name: str
+
+    @property
+    def least(self) -> int:
+        """A dependence's latency, or 1 for a face."""
+        return self.source.latency if isinstance(self.source, Dependence) else 1
+
+    @property
+    def reduced(self) -> tuple[Point, int]:
+        """The shortest vector, and its least, that say the same of an integer τ."""
+        return primitive(self.vector), -(-self.least // (math.gcd(*self.vector) or 1))
+
+
+Proof = tuple[tuple[int, Condition], ...]
+"""Conditions with positive weights, under which their vectors add up to zero."""
+
+
+@once_per_system
+def equation_vertices(system: System) -> tuple[tuple[Point, ...], ...]:
+    """The vertices of each equation's points, among which any affine function is least and greatest."""
+    blocks = unfold(system).equations
+    return tuple(vertices(b.points, system.inequalities(system.domain + b.definition.domain)) for b in blocks)
+
+
+@once_per_system
+def reads_at_vertices(system: System) -> tuple[tuple[int, Dependence, int, Point], ...]:
+    """The reads that imply all others: an equation's number, its dependence, the one read, a point."""
+    lattice, reads = unfold(system), list[tuple[int, Dependence, int, Point]]()
+    numbers = {block: number for number, block in enumerate(lattice.equations)}
+    for block, reader in numbers.items():
+        for tap, pieces in lattice.pieces_read[block].items():
+            for piece in pieces:
+                lands = preimage(system.domain + piece.definition.domain, system.source(tap))
+                corners = vertices(
+                    block.points, system.inequalities(system.domain + block.definition.domain + lands)
+                )
+                reads += [(reader, block.dependences[tap], numbers[piece], point) for point in corners]
+    return tuple(reads)
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,7 +87,7 @@ class Cone(Tabular):
     def __contains__(self, tau: Iterable[int]) -> bool:
         schedule = Linear(tau)  # type: ignore[arg-type]
         schedule.rows(self.system)  # refuses a τ of the wrong length
-        return all(dot(schedule.tau, condition.vector) > 0 for condition in self.conditions)
+        return all(dot(schedule.tau, c.vector) >= c.least for c in self.conditions)
 
     @cached_property
     def proof(self) -> Proof:
@@ -56,8 +113,8 @@ class Cone(Tabular):
             return tuple(condition for _, condition in self.proof)
         kept = _by_direction(self.conditions)
         for direction in list(kept):
-            others = [[*signed(v), -1] for v in kept if v != direction]
-            if Simplex([*others, [*signed(_reversed(direction)), 0]]).solve():
+            others = [[*signed(v), -c.reduced[1]] for v, c in kept.items() if v != direction]
+            if Simplex([*others, [*signed(_reversed(direction)), kept[direction].reduced[1] - 1]]).solve():
                 del kept[direction]
         return tuple(kept.values())
 
@@ -66,12 +123,13 @@ class Cone(Tabular):
         import sympy
 
         tau = [sympy.Symbol(f"tau_{index}") for index in self.system.indices]
-        return [sympy.Ge(dot(primitive(wall.vector), tau), 1) for wall in self.walls]
+        return [sympy.Ge(dot(v, tau), least) for v, least in (wall.reduced for wall in self.walls)]
 
     def inequality_text(self, condition: Condition) -> str:
         """`τi-τj ≥ 1`."""
         names = [f"τ{index}" for index in self.system.indices]
-        return f"{Affine.dot(primitive(condition.vector), names)} ≥ 1".replace("*", "").replace("-", "−")
+        vector, least = condition.reduced
+        return f"{Affine.dot(vector, names)} ≥ {least}".replace("*", "").replace("-", "−")
 
     def table(self) -> Table:
         """Each wall, and what puts it there."""
@@ -85,25 +143,26 @@ def _reversed(vector: Point) -> Point:
 
 
 def _by_direction(conditions: Sequence[Condition]) -> dict[Point, Condition]:
-    """The first condition in each direction: for an integer τ, the rest say the same."""
+    """The first of the strongest conditions in each direction: for an integer τ, it implies the rest."""
     first: dict[Point, Condition] = {}
     for condition in conditions:
-        first.setdefault(primitive(condition.vector), condition)
+        direction, least = condition.reduced
+        if first.setdefault(direction, condition).reduced[1] < least:
+            first[direction] = condition
     return first
 
 
 def legal_cone(system: System, *, flux: bool = True) -> Cone:
     """The τ that `analyse` accepts at this size."""
-    normals = unfold(system).normals  # raises for any fault in the system's geometry
     conditions: dict[object, Condition] = {}
-    for read in outline(system).reads:
-        arc, shift = read.arc, minus(read.point, read.source)
+    for _, arc, _, point in reads_at_vertices(system):
+        shift = minus(point, source := arc.source(point))
         if (arc, shift) not in conditions:
             name = f"the dependence {arc.producer} → {arc.consumer} with θ = {vector_text(shift)}"
             if not arc.uniform:
-                name = f"the read {read}"
+                name = f"the read {value_text(arc.producer, source)} → {value_text(arc.consumer, point)}"
             conditions[arc, shift] = Condition(shift, arc, name)
-    for face, normal in normals.items() if flux else ():
+    for face, normal in unfold(system).normals.items() if flux else ():
         vector = _reversed(normal) if isinstance(face, InputFace) else normal
         conditions[face] = Condition(vector, face, f"flux at {face_name(face, system.indices)}")
     return Cone(system, tuple(conditions.values()))

@@ -4,51 +4,61 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
-from numbers import Integral
 from typing import Any
 
 import sympy
 
-from sure_core.errors import SpecError, nearest
+from sure_core.errors import LimitError, SpecError, nearest
 from sure_core.execution import count_values
-from sure_core.model import Name, System, Table, Tabular, walk
-from sure_core.polyhedra import Point
+from sure_core.model import System, Table, Tabular
+from sure_core.polyhedra import Affine, Point, minus, units
+from sure_core.polyhedra.affine import is_whole
+from sure_core.search.all_sizes import AllSizes
 from sure_core.search.summation import Nests
-from sure_core.timing import Free, Linear, ScheduleLike, analyse, as_schedule
+from sure_core.timing import Linear, Report, ScheduleLike, analyse, as_schedule
 
 __all__ = ["ClosedForm", "ClosedForms", "closed_forms"]
 
 _PERIODS, _STARTS = (1, 2, 3, 4), (1, 2, 3, 4, 6, 9)
-_MOST_SIZES, _MOST_VALUES, _MOST_VALUES_IN_ALL = 400, 10**6, 2 * 10**7
+_LARGEST = {1: 32, 2: 10, 3: 6}  # the last size measured, by the number of parameters
+_MOST_VALUES_IN_ALL = 2 * 10**7
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-
-Measure = Callable[[Point], int | None]
 
 
 @dataclass(frozen=True)
 class ClosedForm:
-    """A SymPy formula, or None if none was found, and a label that says how far to trust it."""
+    """A SymPy formula in some parameters, or None if none was found, and a label that says where it holds."""
 
     formula: Any
     label: str
-    least: int = 1  # the formula holds when every parameter is at least this
+    parameters: tuple[str, ...] = ()
+    checked: frozenset[Point] | None = field(default=None, repr=False)  # None if it is proved for every size
 
     def at(self, /, **sizes: int) -> int:
-        """The formula's value at a size."""
+        """The formula's value at a size where it is proved, or was checked."""
         if self.formula is None:
             raise SpecError(f"there is no formula: {self.label}", repair="Measure that size with analyse().")
-        for name, size in sizes.items():
-            if not isinstance(size, Integral) or size < self.least:
-                cause = f"the formula holds for whole sizes from {self.least}, and {name} is {size!r:.40}"
-                raise SpecError(cause, repair="Measure smaller sizes with analyse().")
-        value = self.formula.subs({sympy.Symbol(name): sympy.Integer(size) for name, size in sizes.items()})
-        for name in sorted(map(str, value.free_symbols)):
-            raise SpecError(f"the formula needs a value for {name}", repair=f"Pass it, as in at({name}=8).")
-        return int(value)
+        for name in sorted(set(sizes) - set(self.parameters)):
+            repair = f"Name it when you ask for the formulas, as in closed_forms(system, tau, {name!r})."
+            raise SpecError(
+                f"the formula is in {', '.join(self.parameters) or 'no parameter'}, not in {name}",
+                repair=repair,
+            )
+        for name in self.parameters:
+            if name not in sizes and (self.checked or self.formula.has(sympy.Symbol(name))):
+                raise SpecError(
+                    f"the formula needs a value for {name}", repair=f"Pass it, as in at({name}=8)."
+                )
+        size = tuple(sizes.get(name, 1) for name in self.parameters)
+        if not all(is_whole(n) and n >= 1 for n in size) or (self.checked and size not in self.checked):
+            cause = (
+                f"the formula is not known to hold at {_size_text(self.parameters, size)}: it is {self.label}"
+            )
+            raise SpecError(cause, repair="Measure that size with analyse().")
+        return int(self.formula.subs({sympy.Symbol(name): int(n) for name, n in sizes.items()}))
 
     def __str__(self) -> str:
         if isinstance(self.formula, sympy.Piecewise):
@@ -89,142 +99,125 @@ def closed_forms(
     """The costs of a legal schedule as formulas in the named parameters; the others keep their definitions.
 
     By default they are the whole numbers that the file sets and that the geometry depends on.
-    A formula is derived by summing over the domain where that is possible, and else fitted to measurements.
+    A formula is derived, and then holds at every size, or it is fitted to the sizes that its label lists.
     """
     schedule = as_schedule(tau)
     present = analyse(system, schedule, flux=flux)
     present.require_legal()
-    system = replace(system, data=())
-    names = tuple(dict.fromkeys(map(str, parameters))) or _size_parameters(system)
-    for name in names:
+    for name in map(str, parameters):
         if not isinstance(system.sizes.get(name), int):
             whole = [known for known, size in system.sizes.items() if isinstance(size, int)]
             raise SpecError(f"{system.name} has no whole parameter '{name}'", repair=nearest(name, whole))
-    spent: list[int] = []
-
-    @cache
-    def costs(size: Point) -> Mapping[str, int]:
-        try:
-            sized = system.with_parameters(**dict(zip(names, size, strict=True)))
-            values = count_values(sized)
-            if values > _MOST_VALUES or len(spent) >= _MOST_SIZES or sum(spent) > _MOST_VALUES_IN_ALL:
-                return {}
-            spent.append(values)
-            report = analyse(sized, schedule, flux=flux)
-        except SpecError:
-            return {}  # not every size is valid
-        timed = {"latency": report.latency, "peak_live": report.peak_live} if report.legal else {}
-        return {"work": report.work, **timed}
-
-    nests = Nests(system, names)
-    derived = {
-        "work": nests.work(),
-        "latency": nests.latency(schedule.tau) if isinstance(schedule, Linear) else None,
-    }
-    degree = max(system.rank, sympy.total_degree(derived["work"] or 0))
+    sizes = AllSizes(system, tuple(dict.fromkeys(parameters)))
+    names, nests = sizes.free, Nests(sizes)
+    derived = {"work": nests.work()}
+    if isinstance(schedule, Linear) and sizes.legal(
+        [Affine.dot(schedule.tau, system.indices)] * len(system.equations)
+    ):
+        derived["latency"] = nests.latency(schedule.tau)
     here = tuple(int(system.sizes[name]) for name in names)
-
-    # A schedule that was found at one size often fails at the next.
-    growths = () if isinstance(schedule, Free) else product((1, 2, 5), range(len(names)))
-    larger = ((*here[:n], here[n] + more, *here[n + 1 :]) for more, n in growths)
-    failure = next((size for size in larger if costs(size).keys() == {"work"}), None)
+    measured = dict(_measure(present, names, flux)) | {here: _costs(present)}
+    degree = max(system.rank, sympy.total_degree(derived["work"] or 0))
+    # A schedule that was found at one size often fails at a larger.
+    failure = next(
+        (size for size, costs in measured.items() if len(costs) == 1 and max(size) > max(here)), None
+    )
 
     def form(cost: str) -> ClosedForm:
-        if failure and cost != "work":
-            size = ", ".join(f"{name} = {n}" for name, n in zip(names, failure, strict=True))
-            return ClosedForm(None, f"the schedule is not legal at every size: it fails at {size}")
         if (formula := derived.get(cost)) is not None:
-            return ClosedForm(sympy.factor(formula), "derived" + _range(names, 1))
+            return ClosedForm(
+                sympy.factor(formula), "derived" + f", for {', '.join(names)} ≥ 1" * bool(names), names
+            )
         if not names:
-            return ClosedForm(sympy.Integer(getattr(present, cost)), "measured")
-        return _fit(lambda size: costs(size).get(cost), names, degree, here)
+            return ClosedForm(sympy.Integer(measured[here][cost]), "measured")
+        if not failure or cost == "work":
+            return _fit(
+                {size: costs[cost] for size, costs in measured.items() if cost in costs}, names, degree
+            )
+        kept = {size: costs.get(cost) for size, costs in measured.items() if max(size) < max(failure)}
+        fitted = _fit(kept, names, degree)
+        return replace(fitted, label=f"{fitted.label}; the schedule fails at {_size_text(names, failure)}")
 
     return ClosedForms(f"{system.name} under {schedule}", form("work"), form("latency"), form("peak_live"))
 
 
-def _size_parameters(system: System) -> tuple[str, ...]:
-    domains = [system.domain, *(equation.domain for equation in system.equations)]
-    used = {name for domain in domains for constraint in domain for name in constraint.form.names}
-    roots: list[str] = []
-    for parameter in reversed(system.parameters):
-        if parameter.name in used:
-            sources = {node.name for node in walk(parameter.value) if isinstance(node, Name)}
-            used |= sources
-            if not sources and isinstance(system.sizes[parameter.name], int):
-                roots.insert(0, parameter.name)
-    return tuple(roots)
+def _size_text(names: Sequence[str], size: Point) -> str:
+    return ", ".join(f"{name} = {n!r:.40}" for name, n in zip(names, size, strict=True))
 
 
-def _range(names: Sequence[str], start: int) -> str:
-    return f", for {', '.join(names)} ≥ {start}" if names else ""
+def _costs(report: Report) -> dict[str, int]:
+    timed = {"latency": report.latency, "peak_live": report.peak_live} if report.legal else {}
+    return {"work": report.work, **timed}
 
 
-def _fit(measure: Measure, names: Sequence[str], degree: int, here: Point) -> ClosedForm:
-    """The plainest formula that holds: one polynomial if possible, else one for each residue class."""
+def _measure(present: Report, names: Sequence[str], flux: bool) -> Iterator[tuple[Point, dict[str, int]]]:
+    """The costs at every valid size in a box, which grows until it is large enough or too costly."""
+    values = 0
+    for largest in range(1, 1 + _LARGEST.get(len(names), 0)):
+        shell = {}
+        for size in (size for size in product(range(1, largest + 1), repeat=len(names)) if largest in size):
+            try:
+                sized = present.system.with_parameters(**dict(zip(names, size, strict=True)))
+                if (values := values + count_values(sized)) > _MOST_VALUES_IN_ALL:
+                    return
+                shell[size] = _costs(analyse(sized, present.schedule, flux=flux))
+            except LimitError:
+                return
+            except SpecError:
+                continue  # not every size is valid
+        yield from shell.items()
+
+
+def _fit(measured: Mapping[Point, int | None], names: tuple[str, ...], degree: int) -> ClosedForm:
+    """The plainest formula for every measurement from some size on: a polynomial, or one for each residue."""
     symbols = [sympy.Symbol(name) for name in names]
     for period, start in product(_PERIODS, _STARTS):
-        pieces, checked = [], set[Point]()
+        pieces = []
         for origin in product(range(start, start + period), repeat=len(names)):
-            if not (piece := _fit_class(measure, symbols, origin, period, degree, here)):
+            if (polynomial := _fit_class(measured, symbols, origin, period, degree)) is None:
                 break
-            residues = [
-                sympy.Eq(symbol % period, n % period) for symbol, n in zip(symbols, origin, strict=True)
-            ]
-            pieces.append((piece[0], sympy.And(*residues)))
-            checked |= piece[1]
+            residues = (sympy.Eq(x % period, n % period) for x, n in zip(symbols, origin, strict=True))
+            pieces.append((polynomial, sympy.And(*residues)))
         else:
-            evidence = f"checked on {len(checked)} further sizes, up to {max(map(max, checked))}"
-            label = f"fitted{_range(names, start)}; {evidence}"
-            return ClosedForm(pieces[0][0] if period == 1 else sympy.Piecewise(*pieces), label, start)
+            checked = frozenset(size for size in measured if min(size) >= start)
+            formula = pieces[0][0] if period == 1 else sympy.Piecewise(*pieces)
+            return ClosedForm(
+                formula, f"fitted; checked for {_sizes_text(names, checked, start)}", names, checked
+            )
     label = (
-        f"no polynomial of degree up to {degree} fits the sizes tried, with any period up to {_PERIODS[-1]}"
+        f"no polynomial of degree up to {degree} fits the measurements, with a period up to {_PERIODS[-1]}"
     )
     return ClosedForm(None, label + "; try one parameter at a time" * (len(names) > 1))
 
 
+def _sizes_text(names: Sequence[str], checked: frozenset[Point], start: int) -> str:
+    """A box with no gap in it, then any other sizes."""
+    last = start
+    while checked.issuperset(product(range(start, last + 2), repeat=len(names))):
+        last += 1
+    others = (f", and {_size_text(names, size)}" for size in sorted(checked) if max(size) > last)
+    return f"{', '.join(names)} from {start} to {last}{''.join(others)}"
+
+
 def _fit_class(
-    measure: Measure, symbols: Sequence[Any], origin: Point, period: int, degree: int, here: Point
-) -> tuple[Any, set[Point]] | None:
-    """Newton's polynomial through the sizes `origin + period·m`, and the further sizes that confirm it.
-
-    It grows a degree at a time until it predicts two whole levels of m, and must then predict distant sizes.
-    """
+    measured: Mapping[Point, int | None], symbols: Sequence[Any], origin: Point, period: int, degree: int
+) -> Any:
+    """Newton's polynomial through every measurement at `origin + period·m`, if it has two levels to spare."""
+    values = {
+        tuple(n // period for n in minus(size, origin)): value
+        for size, value in measured.items()
+        if all(n >= 0 and n % period == 0 for n in minus(size, origin))
+    }
     terms: dict[Point, int] = {}
-
-    def size_of(m: Point) -> Point:
-        return tuple(n + period * steps for n, steps in zip(origin, m, strict=True))
-
-    def miss(m: Point) -> int | None:
-        value = measure(size_of(m))
+    for m in sorted(values, key=sum):
         predicted = sum(c * math.prod(map(math.comb, m, powers)) for powers, c in terms.items())
-        return None if value is None else value - predicted
-
-    reached = level = 0
-    while level <= reached + 2:
-        for m in _level(level, len(origin)):
-            if (error := miss(m)) is None or (error and level > degree):
-                return None
-            if error:
-                terms[m], reached = error, level
-        level += 1
-    further = [m for above in (reached + 1, reached + 2) for m in _level(above, len(origin))]
-    # Lopsided sizes expose a hidden min or max; the system's own size must agree too.
-    distant = [
-        tuple(far if axis == long else near for axis in range(len(origin)))
-        for long, far, near in product(
-            range(len(origin)), (level + 1, 2 * level + 1, 36 // period + 1), (0, level)
-        )
-    ]
-    steps, offsets = zip(*(divmod(n - low, period) for n, low in zip(here, origin, strict=True)), strict=True)
-    for m in distant + [steps] * (min(steps) >= 0 and not any(offsets)):
-        if error := miss(m):
+        if (value := values[m]) is None or (value != predicted and sum(m) > degree):
             return None
-        further += [m] * (error is not None)
+        if value != predicted:
+            terms[m] = value - predicted
+    spare = max(map(sum, terms), default=0) + 2
+    if any(tuple(spare * c for c in unit) not in values for unit in units(len(origin))):
+        return None
     counts = [(symbol - n) / period for symbol, n in zip(symbols, origin, strict=True)]
     total = sum(c * math.prod(map(sympy.binomial, counts, powers)) for powers, c in terms.items())
-    return sympy.factor(sympy.expand_func(total)), {size_of(m) for m in further if sum(m) > reached}
-
-
-def _level(total: int, count: int) -> Iterator[Point]:
-    """Every way to write `total` as an ordered sum of `count` numbers."""
-    return (m for m in product(range(total + 1), repeat=count) if sum(m) == total)
+    return sympy.factor(sympy.expand_func(total))

@@ -1,24 +1,87 @@
-"""The shortest integer τ, by branch and bound in exact arithmetic. It needs only NumPy."""
+"""What a search returns, and the shortest integer τ, by branch and bound in exact arithmetic."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from heapq import heappop, heappush
 from itertools import count
 
-from sure_core.model import Dependence, System, vector_text
-from sure_core.polyhedra import Point, dot, minus, primitive, units
+from sure_core.errors import RefusedError
+from sure_core.execution import reject_cycles
+from sure_core.model import Dependence, System, Table, Tabular, vector_text
+from sure_core.polyhedra import Point, dot, minus, units
 from sure_core.polyhedra.simplex import Simplex, signed
-from sure_core.search.cone import legal_cone
-from sure_core.search.result import Proof, Search, found, impossible
-from sure_core.search.vertices import outline
-from sure_core.timing import Linear
+from sure_core.search.cone import Proof, equation_vertices, legal_cone
+from sure_core.timing import Linear, PerEquation, Report, Schedule, analyse
 
-__all__ = ["search_linear"]
+__all__ = ["Search", "found", "impossible", "search_linear", "shortest"]
 
 MAX_BRANCHES = 1000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Search(Tabular):
+    """The outcome of a search. `reason` says in words how good the schedule is, or why there is none."""
+
+    system: System
+    reason: str
+    report: Report | None = None  # from the ordinary legality test
+    bound: int | None = None  # no schedule of the kind sought has a lower latency
+    proof: Proof = ()
+
+    @property
+    def schedule(self) -> Schedule | None:
+        """The schedule found, if any."""
+        return self.report.schedule if self.report else None
+
+    @property
+    def tau(self) -> Point | None:
+        """The schedule's τ, if it has one."""
+        return self.schedule.tau if isinstance(self.schedule, Linear) else None
+
+    @property
+    def latency(self) -> int | None:
+        """The schedule's latency."""
+        return self.report.latency if self.report else None
+
+    @property
+    def optimal(self) -> bool:
+        """Whether the schedule is proved to be the shortest of its kind."""
+        return self.report is not None and self.latency == self.bound
+
+    def table(self) -> Table:
+        """The verdict, over each equation's function if there are several."""
+        if not self.report:
+            return Table(f"{self.system.name}: no schedule of this kind", [], [[self.reason]])
+        if isinstance(self.schedule, PerEquation):
+            functions = self.schedule.table(self.system)
+            return Table(f"{self.system.name}: {self.reason}", functions.header, functions.rows)
+        return Table(f"{self.system.name}: {self.reason}", [], [])
+
+
+def found(system: System, schedule: Schedule, flux: bool, bound: int, among: str) -> Search:
+    """Check and measure a schedule that a search proposes."""
+    report = analyse(system, schedule, flux=flux)
+    if report.refusal:
+        raise RefusedError(f"the search proposed {schedule}, but {report.refusal}")
+    verdict = f"proved shortest among {among}"
+    if report.latency > bound:
+        verdict = f"the best found; among {among}, none takes fewer than {bound}"
+    return Search(
+        system,
+        f"{schedule} takes {report.latency} step{'s' * (report.latency != 1)}, {verdict}",
+        report,
+        bound,
+    )
+
+
+def impossible(system: System, reason: str, proof: Proof) -> Search:
+    """No schedule of the kind sought. A cycle is raised instead: it is the system's fault."""
+    reject_cycles(system)
+    return Search(system, reason, proof=proof)
 
 
 def search_linear(system: System, *, flux: bool = True) -> Search:
@@ -29,15 +92,19 @@ def search_linear(system: System, *, flux: bool = True) -> Search:
     cone = legal_cone(system, flux=flux)
     if cone.proof:
         return impossible(system, _in_words(cone.proof), cone.proof)
-    corners = sorted({corner for corners in outline(system).corners for corner in corners})
-    vectors = sorted({primitive(condition.vector) for condition in cone.conditions})
-    tau, span = _shortest(vectors, [minus(corner, corners[0]) for corner in corners], system.rank)
-    bound = span + 1 if corners else 0
-    return found(system, Linear(tau), flux, bound, "integer τ", f"{MAX_BRANCHES:,} branches")
+    corners = sorted({corner for corners in equation_vertices(system) for corner in corners})
+    waits = dict(sorted(condition.reduced for condition in cone.conditions))
+    tau, span = shortest(waits, [minus(corner, corners[0]) for corner in corners], system.rank, MAX_BRANCHES)
+    return found(system, Linear(tau), flux, span + 1 if corners else 0, "integer τ")
 
 
-def _shortest(vectors: Sequence[Point], corners: Sequence[Point], rank: int) -> tuple[Point, int]:
-    """The best τ found with τ·v ≥ 1 for each vector, and a lower bound on any such τ's span of steps."""
+def shortest(
+    waits: Mapping[Point, int], corners: Sequence[Point], rank: int, branches: int, known: Point | None = None
+) -> tuple[Point, int]:
+    """The best τ found with τ·v ≥ `waits[v]` for each v, and a lower bound on the span of any such τ's steps.
+
+    There must be such a τ. One that is `known` already is kept, unless a shorter is found.
+    """
 
     def row(tau: Sequence[int], constant: int = 0, span: int = 0, last: int = 0) -> list[int]:
         # The unknowns, in order of importance: the span, the sum of |τ|, τ's two parts, the last step.
@@ -49,7 +116,7 @@ def _shortest(vectors: Sequence[Point], corners: Sequence[Point], rank: int) -> 
 
     zero = (0,) * rank
     reach = [max(map(abs, column)) for column in zip(zero, *corners, strict=True)]
-    rows = [[0, 1, *[-1] * (2 * rank), 0, 0], *(row(vector, -1) for vector in vectors)]
+    rows = [[0, 1, *[-1] * (2 * rank), 0, 0], *(row(vector, -least) for vector, least in waits.items())]
     rows += [row(minus(zero, corner), last=1) for corner in corners]
     rows += [row(corner, span=1, last=-1) for corner in corners]
 
@@ -62,15 +129,17 @@ def _shortest(vectors: Sequence[Point], corners: Sequence[Point], rank: int) -> 
             heappush(pending, (child.point, next(tickets), child))
 
     branch(Simplex(rows))
-    legal: list[Point] = []
-    for _ in range(MAX_BRANCHES):
+    legal = [known] if known else []
+    for _ in range(max(branches, 1)):
         (span, _, *parts, _), _, node = heappop(pending)
+        if known and math.ceil(span) >= cost(known)[0]:
+            return known, math.ceil(span)
         tau = [positive - negative for negative, positive in zip(parts[:rank], parts[rank:], strict=True)]
         scale = math.lcm(*(component.denominator for component in tau))
         legal.append(tuple(int(component * scale) for component in tau))  # a multiple of a legal τ is legal
         if scale == 1:
             return legal[-1], int(span)
-        if all(dot(rounded := tuple(map(round, tau)), vector) > 0 for vector in vectors):
+        if all(dot(rounded := tuple(map(round, tau)), vector) >= least for vector, least in waits.items()):
             legal.append(rounded)
         if span.denominator > 1:
             branch(node, row(zero, -math.ceil(span), span=1))
@@ -84,11 +153,13 @@ def _shortest(vectors: Sequence[Point], corners: Sequence[Point], rank: int) -> 
 
 
 def _in_words(proof: Proof) -> str:
-    needs = "; ".join(f"{c.name} needs τ·{vector_text(c.vector)} ≥ 1" for _, c in proof)
+    needs = "; ".join(f"{c.name} needs τ·{vector_text(c.vector)} ≥ {c.least}" for _, c in proof)
     if len(proof) == 1:
         return f"no τ exists: {needs}, but values at one point share a step under every τ."
     total = " + ".join(f"{weight}·" * (weight > 1) + vector_text(c.vector) for weight, c in proof)
-    reason = f"no τ exists: {needs}. But {total} = 0, so these add up to 0 ≥ {sum(w for w, _ in proof)}."
+    reason = (
+        f"no τ exists: {needs}. But {total} = 0, so these add up to 0 ≥ {sum(w * c.least for w, c in proof)}."
+    )
     if not all(isinstance(condition.source, Dependence) for _, condition in proof):
         reason += " Without the flux test, a τ exists."
     return reason

@@ -8,9 +8,9 @@ from typing import Any
 
 import sympy
 
-from sure_core.model import Apply, Expression, Name, Number, System
-from sure_core.model.parameters import EXACT_OPERATIONS
 from sure_core.polyhedra import Affine, Domain
+from sure_core.polyhedra.affine import as_inequalities
+from sure_core.search.all_sizes import AllSizes
 
 __all__ = ["Nests"]
 
@@ -21,17 +21,11 @@ Loops = list[tuple[Any, Any, Any]]
 class Nests:
     """A system's domains with some parameters as symbols. Results hold when those are 1 or more."""
 
-    def __init__(self, system: System, free: Sequence[str]) -> None:
-        self.system = system
-        self.free = [sympy.Symbol(name) for name in free]
-        self.indices = [sympy.Symbol(index) for index in system.indices]
-        self.values = {symbol.name: symbol for symbol in self.free + self.indices}
-        for parameter in system.parameters:
-            if parameter.name not in free:
-                value = self._expression(parameter.value)
-                self.values[parameter.name] = (
-                    value if value.free_symbols else sympy.Rational(system.sizes[parameter.name])
-                )
+    def __init__(self, sizes: AllSizes) -> None:
+        self.system, self.sizes = sizes.system, sizes
+        self.free, self.indices = (
+            list(map(sympy.Symbol, names)) for names in (sizes.free, self.system.indices)
+        )
 
     def work(self) -> Any:
         """The number of computed values, or None."""
@@ -51,28 +45,15 @@ class Nests:
         first, last = self._least(step, loops), self._least(-step, loops)
         return None if first is None or last is None else 1 - last - first
 
-    def _expression(self, node: Expression) -> Any:
-        """A parameter's definition. Anything but a polynomial is an unknown, which stops a derivation."""
-        match node:
-            case Number(value):
-                return sympy.Integer(int(value)) if value == int(value) else sympy.Float(value)
-            case Name(name):
-                return self.values[name]
-        assert isinstance(node, Apply)
-        operands = [self._expression(operand) for operand in node.operands]
-        if node.operator in ("+", "-", "*", "neg"):
-            return EXACT_OPERATIONS[node.operator](*operands)
-        return sympy.Dummy() if any(operand.free_symbols for operand in operands) else sympy.Float(0)
-
     def _form(self, form: Affine) -> Any:
-        terms = (c * math.prod(self.values[name] for name in names) for names, c in form.terms)
-        return sympy.expand(sympy.Add(*terms))
+        terms = form.substitute(self.sizes.forms).terms
+        return sympy.Add(*(c * math.prod(map(sympy.Symbol, names)) for names, c in terms))
 
     def _loops(self, domain: Domain, least_turns: int) -> Loops | None:
         """Loops with one bound on each side, each of which provably makes at least so many turns."""
-        forms = [self._form(c.form) for c in domain] + [-self._form(c.form) for c in domain if c.equality]
+        forms = [self._form(c.form) for c in as_inequalities(domain)]
         known = {*self.free, *self.indices}
-        if any(form.has(sympy.Float) or form.free_symbols - known for form in forms):
+        if any(form.free_symbols - known for form in forms):
             return None
         loops: Loops = []
         for depth, index in enumerate(self.indices):

@@ -1,10 +1,8 @@
 """From a scheduled SURE to an array of cells, and that array run clock by clock."""
 
 from sure_core.systolic.allocation import Allocation
-from sure_core.systolic.design import Design, map_report, map_to_cells
-from sure_core.systolic.ports import Port
-from sure_core.systolic.routing import Link
-from sure_core.systolic.simulation import Simulation, simulate
+from sure_core.systolic.design import Design, Simulation, map_report, map_to_cells, simulate
+from sure_core.systolic.routing import Link, Port
 from sure_core.systolic.space import DesignSpace, design_space
 
 __all__ = [

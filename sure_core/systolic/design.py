@@ -5,23 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from sure_core.errors import LimitError, RefusedError, SpecError, nearest
-from sure_core.execution import unfold
-from sure_core.model import System, Table, Tabular, dependency_graph, vector_text
+from sure_core.execution import Outputs, Values, prepare, unfold
+from sure_core.execution.arithmetic import Arithmetic, Array
+from sure_core.execution.tensors import collect_outputs
+from sure_core.model import System, Table, Tabular, Tap, dependency_graph, number_text, vector_text
 from sure_core.polyhedra import Integers, dot
 from sure_core.systolic.allocation import Allocation, AllocationLike, as_allocation, number_cells
-from sure_core.systolic.ports import Port, find_ports
-from sure_core.systolic.routing import Link, Routing
+from sure_core.systolic.routing import Link, Port, Routing, find_ports
+from sure_core.systolic.simulation import run_clocks
 from sure_core.timing import Free, Linear, Report, ScheduleLike, analyse
 
-if TYPE_CHECKING:
-    from sure_core.systolic.simulation import Simulation
-
-__all__ = ["Design", "map_report", "map_to_cells", "require_uniform"]
+__all__ = ["Design", "Simulation", "map_report", "map_to_cells", "require_uniform", "simulate"]
 
 _MAX_ENTRIES = 100_000  # in a printed timetable
 
@@ -54,15 +53,30 @@ class Design(Tabular):
 
     @property
     def period(self) -> int | None:
-        """|τ·d|: a cell works one step in this many. None unless a linear schedule is projected."""
+        """|τ·d|: a cell works one step in this many. None unless a linear schedule is projected.
+
+        It is None too if d crosses an axis that is one point thick, for then no cell works twice.
+        """
         schedule, direction = self.report.schedule, self.allocation.direction
-        return abs(dot(schedule.tau, direction)) if isinstance(schedule, Linear) and direction else None
+        low, high = unfold(self.system).domain.box
+        if not (isinstance(schedule, Linear) and direction) or any(
+            d and a == b for d, a, b in zip(direction, low, high, strict=True)
+        ):
+            return None
+        return abs(dot(schedule.tau, direction))
 
     @cached_property
     def utilisation(self) -> float:
-        """Busy cell-steps over cells × latency."""
-        busy = np.count_nonzero(np.diff(np.sort(self.routing.slots), prepend=-1))
-        return int(busy) / max(self.cells * self.latency, 1)
+        """Busy cell-steps over cells × latency. A cell that only passes values on is not busy."""
+        blocks = (
+            block for block in unfold(self.system).equations if not isinstance(block.definition.body, Tap)
+        )
+        working = np.concatenate(
+            [self.routing.slots[:0], *(self.routing.slots[block.ids] for block in blocks)]
+        )
+        return int(np.count_nonzero(np.diff(np.sort(working), prepend=-1))) / max(
+            self.cells * self.latency, 1
+        )
 
     @cached_property
     def _senders(self) -> dict[Link, int]:
@@ -158,10 +172,7 @@ class Design(Tabular):
         self, data: Mapping[str, Any] | None = None, /, *, numbers: str = "float64", **tensors: Any
     ) -> Simulation:
         """Run the array clock by clock. Inputs are given as for `run`."""
-        from sure_core.execution import prepare
-        from sure_core.systolic.simulation import simulate
-
-        return simulate(self, prepare(self.system, {**(data or {}), **tensors}, numbers))
+        return simulate(self, prepare(self.system, data, numbers, **tensors))
 
     @property
     def figures(self) -> dict[str, str]:
@@ -221,3 +232,40 @@ def map_report(report: Report, given: AllocationLike) -> Design:
     positions, cell_of = number_cells(system, allocation)
     routing = Routing(report, allocation, cell_of, len(positions))
     return Design(report, allocation, positions, cell_of, routing, routing.links)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Simulation(Tabular):
+    """One run of an array. `trace` has what a probe saw: each value by id, inputs included."""
+
+    design: Design
+    arithmetic: Arithmetic
+    trace: Array
+    outputs: Outputs
+
+    @cached_property
+    def matches(self) -> bool:
+        """Whether the outputs are exactly the evaluator's, which is run only to answer this."""
+        with np.errstate(all="ignore"):
+            expected = collect_outputs(self.arithmetic, Values(self.arithmetic).array.take)
+        pairs = ((self.outputs[name], tensor) for name, tensor in expected.items())
+        return all(((a == b) | ((a != a) & (b != b))).all() for a, b in pairs)
+
+    def table(self, *variables: str) -> Table:
+        """The space-time table: what each cell computes at each step, for some variables or for all."""
+        system = self.design.system
+        system.require_variables(*variables)
+        shown = variables or system.variables
+
+        def entry(value: int) -> str:
+            variable = unfold(system).block_of(value).definition.variable
+            return (f"{variable}=" * (len(shown) > 1) + number_text(self.trace[value])) * (variable in shown)
+
+        return self.design.timetable(entry)
+
+
+def simulate(design: Design, arithmetic: Arithmetic) -> Simulation:
+    """`Design.simulate`, for inputs that are already prepared."""
+    with np.errstate(all="ignore"):
+        trace = run_clocks(design.report, design.routing, design.links, arithmetic)
+        return Simulation(design, arithmetic, trace, collect_outputs(arithmetic, trace.take))

@@ -1,4 +1,4 @@
-"""The wires and memories that bring each operand to its cell on time. No value is computed here."""
+"""The wires, memories and ports that bring each operand to its cell on time. No value is computed here."""
 
 from __future__ import annotations
 
@@ -8,13 +8,22 @@ import numpy as np
 
 from sure_core.errors import RefusedError
 from sure_core.execution import Block, unfold
-from sure_core.model import Equation, Tap, dependence_of, value_text, vector_text
-from sure_core.polyhedra import Integers, Point
+from sure_core.model import (
+    Equation,
+    Expression,
+    System,
+    Tap,
+    TensorRead,
+    value_text,
+    vector_text,
+)
+from sure_core.model.printing import expression_text
+from sure_core.polyhedra import Integers, Point, dot
 from sure_core.systolic.allocation import Allocation
 from sure_core.timing import Linear, Report
 from sure_core.timing.eviction import allocate_registers
 
-__all__ = ["PORT", "Link", "Operand", "Routing"]
+__all__ = ["PORT", "Link", "Operand", "Port", "Routing", "find_ports"]
 
 PORT = -1  # in place of a link's number: the operand comes from outside the array
 
@@ -55,7 +64,7 @@ class Routing:
     """The links, `wires[n][cell]` (the cell that link n leads to, or -1), and the source of every operand."""
 
     def __init__(self, report: Report, allocation: Allocation, cell_of: Integers, cells: int) -> None:
-        self._report, self._allocation, self._cell_of, self._cells = report, allocation, cell_of, cells
+        self._report, self._allocation, self.cell_of, self.cells = report, allocation, cell_of, cells
         lattice = unfold(report.system)
         self.slots = cell_of * len(report.steps) + report.clock.ticks[: lattice.work]  # a cell at a step
         self.lanes = self._lanes()
@@ -97,19 +106,20 @@ class Routing:
 
     def _route(self, block: Block[Equation], tap: Tap) -> Operand:
         system, times, ids = self._report.system, self._report.times, block.producers[tap]
-        direction = self._allocation(dependence_of(system, block.definition.variable, tap).theta or ())
+        direction = self._allocation(block.dependences[tap].theta or ())
         links, words = np.full((2, len(block)), -1, np.int32)
         for piece in unfold(system).pieces_read[block][tap]:
             (reading,) = np.nonzero((ids >= piece.start) & (ids < piece.ids.stop))
             producers, consumers = ids[reading], block.start + reading
             delays = times[consumers] - times[producers]
             # A folded cell holds many values of a variable, so it keeps them in memory and not in a loop.
-            delay = 1 if self._allocation.folded and not any(direction) else int(delays.min())
+            kept = self._allocation.folded and not any(direction)
+            delay = block.dependences[tap].latency if kept else int(delays.min())
             link = Link(tap.variable, direction, delay, self.lanes[piece])
             number = self._numbers.setdefault(link, len(self._numbers))
             if number == len(self.wires):
-                self.wires.append(np.full(self._cells, -1, np.int64))
-            self.wires[number][self._cell_of[producers]] = self._cell_of[consumers]
+                self.wires.append(np.full(self.cells, -1, np.int64))
+            self.wires[number][self.cell_of[producers]] = self.cell_of[consumers]
             links[reading], words[reading[delays > delay]] = number, 0
         return Operand(block, tap, direction, links, words)
 
@@ -118,7 +128,7 @@ class Routing:
 
         Returns the step, link, cell and word of each write to memory, and the words that a cell needs.
         """
-        times, work = self._report.times, len(self._cell_of)
+        times, work = self._report.times, len(self.cell_of)
         waiting = [np.flatnonzero(operand.words == 0) for operand in self.operands]
         if not sum(map(len, waiting)):
             return np.zeros((4, 0), np.int64), 0
@@ -128,7 +138,7 @@ class Routing:
         )
         readers = np.concatenate([operand.block.start + at for operand, at in pairs])
         held, first, entry = np.unique(keys, return_index=True, return_inverse=True)
-        links, cells = held // work, self._cell_of[readers[first]]
+        links, cells = held // work, self.cell_of[readers[first]]
         arrivals = times[held % work] + np.array([link.delay for link in self.links], np.int64)[links]
         last = arrivals.copy()
         np.maximum.at(last, entry, times[readers])
@@ -150,3 +160,47 @@ def _repeated(keys: Integers) -> tuple[int, int] | None:
         return None
     first, second = np.flatnonzero(keys == twins[0])[:2].tolist()
     return first, second
+
+
+@dataclass(frozen=True)
+class Port:
+    """Where one variable enters or leaves the array: the element that passes at each step."""
+
+    way: str  # "in" or "out"
+    variable: str
+    cell: Point
+    timetable: tuple[tuple[int, str], ...]
+
+
+def find_ports(report: Report, positions: Integers, cell_of: Integers) -> tuple[Port, ...]:
+    """An input enters at the cell and step that read it; an output leaves where and when it is made."""
+    system, lattice = report.system, unfold(report.system)
+    events: dict[tuple[str, str, int], set[tuple[int, str]]] = {}
+
+    def note(way: str, variable: str, value: int, body: Expression, point: Point) -> None:
+        event = int(report.times[value]), _element(system, body, point)
+        events.setdefault((way, variable, int(cell_of[value])), set()).add(event)
+
+    for block in lattice.equations:
+        for tap, ids in block.producers.items():
+            for at in np.flatnonzero(ids >= lattice.work).tolist():
+                body, (_, point) = (
+                    lattice.block_of(int(ids[at])).definition.body,
+                    lattice.locate(int(ids[at])),
+                )
+                note("in", tap.variable, block.start + at, body, point)
+    for drain in lattice.outputs:
+        for tap, ids in drain.producers.items():
+            for at in np.flatnonzero(ids < lattice.work).tolist():
+                note("out", tap.variable, ids[at], drain.definition.element, drain.points[at])
+    return tuple(
+        Port(way, variable, tuple(positions[cell].tolist()), tuple(sorted(events[way, variable, cell])))
+        for way, variable, cell in sorted(events)
+    )
+
+
+def _element(system: System, body: Expression, point: Point) -> str:
+    if not isinstance(body, TensorRead):
+        return expression_text(body)
+    rows = system.bind(body.subscripts)
+    return body.tensor + "".join(f"[{dot(row, point) + offset}]" for row, offset in rows)

@@ -3,57 +3,24 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from sure_core.errors import LimitError
-from sure_core.execution import Block, Outputs, Values, unfold
-from sure_core.execution.arithmetic import Arithmetic, Formula
-from sure_core.execution.dtypes import Array
-from sure_core.execution.tensors import collect_outputs
-from sure_core.model import Equation, Table, Tabular, Tap, number_text
+from sure_core.execution import Block, unfold
+from sure_core.execution.arithmetic import Arithmetic, Array, Formula
+from sure_core.model import Equation, Tap
 from sure_core.polyhedra import Integers
-from sure_core.systolic.design import Design
-from sure_core.systolic.routing import PORT
+from sure_core.systolic.routing import PORT, Link, Routing
+from sure_core.timing import Report
 
-__all__ = ["MAX_CLOCKS", "Simulation", "simulate"]
+__all__ = ["MAX_CLOCKS", "run_clocks"]
 
 MAX_CLOCKS = 10**7
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Simulation(Tabular):
-    """One run of an array. `trace` has what a probe saw: each value by id, inputs included."""
-
-    design: Design
-    arithmetic: Arithmetic
-    trace: Array
-    outputs: Outputs
-
-    @cached_property
-    def matches(self) -> bool:
-        """Whether the outputs are exactly the evaluator's, which is run only to answer this."""
-        with np.errstate(all="ignore"):
-            expected = collect_outputs(self.arithmetic, Values(self.arithmetic).array.take)
-        pairs = ((self.outputs[name], tensor) for name, tensor in expected.items())
-        return all(((a == b) | ((a != a) & (b != b))).all() for a, b in pairs)
-
-    def table(self, *variables: str) -> Table:
-        """The space-time table: what each cell computes at each step, for some variables or for all."""
-        system = self.design.system
-        system.require_variables(*variables)
-        shown = variables or system.variables
-
-        def entry(value: int) -> str:
-            variable = unfold(system).block_of(value).definition.variable
-            return (f"{variable}=" * (len(shown) > 1) + number_text(self.trace[value])) * (variable in shown)
-
-        return self.design.timetable(entry)
 
 
 class _Agenda:
@@ -77,22 +44,24 @@ class _Agenda:
 class _Array:
     """`storage[row, cell]` has a row for the last register of each link, for each word, and for the port."""
 
-    def __init__(self, design: Design, arithmetic: Arithmetic) -> None:
-        self.design, routing, lattice = design, design.routing, unfold(design.system)
+    def __init__(
+        self, report: Report, routing: Routing, links: Sequence[Link], arithmetic: Arithmetic
+    ) -> None:
+        self.routing, self.links, self.work, lattice = routing, links, report.work, unfold(report.system)
         self.storage = np.full(
-            (len(design.links) + routing.words + 1, design.cells), np.nan, arithmetic.numbers.dtype
+            (len(self.links) + routing.words + 1, routing.cells), np.nan, arithmetic.dtype.storage
         )
-        self.trace = np.empty(lattice.size, arithmetic.numbers.dtype)
+        self.trace = np.empty(lattice.size, arithmetic.dtype.storage)
         self.feed = arithmetic.input_values()
         self.trace[lattice.work :] = self.feed
         # One shift register stands for a link in every cell: a stage holds the cells sent to, and the values.
         self.lines: list[deque[list[tuple[Integers, Array]]]] = [
-            deque([[]] * max(link.delay - 1, 0)) for link in design.links
+            deque([[]] * max(link.delay - 1, 0)) for link in self.links
         ]
-        self.latched: list[list[tuple[Integers, Array]]] = [[] for _ in design.links]
+        self.latched: list[list[tuple[Integers, Array]]] = [[] for _ in self.links]
         self.writes = _Agenda(routing.stores[0], np.zeros_like(routing.stores[0]))
         self.outlets: dict[tuple[str, int], list[int]] = {}
-        for number, link in enumerate(design.links):
+        for number, link in enumerate(self.links):
             if link.delay:  # with no register, a value is gone before the next clock
                 self.outlets.setdefault((link.variable, link.lane), []).append(number)
         self.operands = {(operand.block, operand.tap): operand for operand in routing.operands}
@@ -103,14 +72,14 @@ class _Array:
             self.units.append(
                 (block, arithmetic.formula(block.definition.body, block, partial(self._read, block)))
             )
-        self.firings = _Agenda(design.report.times, unit_of)
+        self.firings = _Agenda(report.times, unit_of)
 
     def _read(self, block: Block[Equation], tap: Tap) -> Formula:
         """Fetch an operand from its own cell's column, after any input has entered at the port."""
-        design, storage, operand = self.design, self.storage, self.operands[block, tap]
-        rows = np.where(operand.words < 0, operand.links, len(design.links) + operand.words)
-        cell_of, inputs = design.cell_of[block.ids], block.producers[tap] - design.report.work
-        flat, places = storage.reshape(-1), rows.astype(np.intp) % len(storage) * design.cells + cell_of
+        routing, storage, operand = self.routing, self.storage, self.operands[block, tap]
+        rows = np.where(operand.words < 0, operand.links, len(self.links) + operand.words)
+        cell_of, inputs = routing.cell_of[block.ids], block.producers[tap] - self.work
+        flat, places = storage.reshape(-1), rows.astype(np.intp) % len(storage) * routing.cells + cell_of
         from_port = rows == PORT
 
         def fetch(at: Integers) -> Any:
@@ -122,19 +91,19 @@ class _Array:
 
     def clock(self, step: int) -> None:
         """The cells compute from what they hold. Then memories take their writes, and every link shifts."""
-        design, storage, routing = self.design, self.storage, self.design.routing
+        storage, routing = self.storage, self.routing
         sent: list[list[tuple[Integers, Array]]] = [[] for _ in self.lines]
         for unit, ids in self.firings.due(step):
             block, formula = self.units[unit]
             self.trace[ids] = formula(ids - block.start)
-            results, cells = self.trace[ids], design.cell_of[ids]
+            results, cells = self.trace[ids], routing.cell_of[ids]
             for number in self.outlets.get((block.definition.variable, routing.lanes[block]), ()):
                 targets = routing.wires[number][cells]
                 wired = targets >= 0
                 sent[number].append((targets[wired], results[wired]))
         for _, at in self.writes.due(step):
             _, links, cells, words = routing.stores[:, at]
-            storage[len(design.links) + words, cells] = storage[links, cells]
+            storage[len(self.links) + words, cells] = storage[links, cells]
         for number, line in enumerate(self.lines):
             for cells, _ in self.latched[number]:
                 storage[number][cells] = np.nan
@@ -144,14 +113,12 @@ class _Array:
                 storage[number][cells] = values
 
 
-def simulate(design: Design, arithmetic: Arithmetic) -> Simulation:
-    """`Design.simulate`, for inputs that are already prepared."""
-    if design.latency > MAX_CLOCKS:
-        cause = f"this array runs for {design.latency:,} clocks; the limit is {MAX_CLOCKS:,}"
+def run_clocks(report: Report, routing: Routing, links: Sequence[Link], arithmetic: Arithmetic) -> Array:
+    """What a probe sees as the array runs: each value by id, inputs included."""
+    if report.latency > MAX_CLOCKS:
+        cause = f"this array runs for {report.latency:,} clocks; the limit is {MAX_CLOCKS:,}"
         raise LimitError(cause, repair="Use a shorter schedule, or smaller parameters.")
-    with np.errstate(all="ignore"):
-        array = _Array(design, arithmetic)
-        first = int(design.report.steps[0]) if design.latency else 0
-        for step in range(first, first + design.latency):
-            array.clock(step)
-        return Simulation(design, arithmetic, array.trace, collect_outputs(arithmetic, array.trace.take))
+    array, first = _Array(report, routing, links, arithmetic), int(report.steps[0]) if report.latency else 0
+    for step in range(first, first + report.latency):
+        array.clock(step)
+    return array.trace

@@ -8,11 +8,12 @@ from itertools import product
 from numbers import Integral
 from operator import le
 
+import numpy as np
+
 from sure_core.errors import MAX_VALUES, LimitError, RefusedError, SpecError
 from sure_core.execution import unfold
 from sure_core.model import System, Table, Tabular
-from sure_core.polyhedra import dot
-from sure_core.polyhedra.affine import null_space
+from sure_core.polyhedra import dot, units
 from sure_core.search import legal_cone, search_linear
 from sure_core.systolic.design import Design, map_report, require_uniform
 from sure_core.timing import analyse
@@ -22,6 +23,19 @@ __all__ = ["DesignSpace", "design_space"]
 
 def _costs(design: Design) -> tuple[int, int, int]:
     return design.latency, design.cells, design.registers + design.cells * design.memory
+
+
+def _placement(design: Design) -> tuple[bytes, bytes]:
+    """When each value fires and which share a cell, whatever the steps and the cells are called."""
+    _, first, cell = np.unique(design.cell_of, return_index=True, return_inverse=True)
+    times = design.report.times
+    return (times - times[:1]).tobytes(), first[cell].tobytes()
+
+
+def _plainness(design: Design) -> tuple[int, int]:
+    """Of the ways to describe one array, the least by this measure is kept."""
+    rows = [design.allocation.direction or (), design.report.schedule.rows(design.system)[0][0]]  # type: ignore[union-attr]
+    return _costs(design)[-1], sum(abs(component) for row in rows for component in row)
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,6 +63,7 @@ def design_space(system: System, reach: int = 2, *, flux: bool = True) -> Design
     """Try each legal τ with components up to `reach` in size, with each small allocation.
 
     Those are the projections with components up to 1 and, past rank 2, one cell for each value of an index.
+    An array that several of them describe is listed once.
     Raises `RefusedError`, with the reason, if there is no design.
     """
     if not isinstance(reach, Integral) or reach < 1:
@@ -61,14 +76,16 @@ def design_space(system: System, reach: int = 2, *, flux: bool = True) -> Design
         )
     cone, zero = legal_cone(system, flux=flux), (0,) * system.rank
     directions = [d for d in product((-1, 0, 1), repeat=system.rank) if d > zero]
-    lines = [[axis] for axis in null_space([], system.rank)] * (system.rank > 2)
-    designs = []
+    lines = [[axis] for axis in units(system.rank)] * (system.rank > 2)
+    arrays: dict[tuple[bytes, bytes], Design] = {}
     for tau in filter(cone.__contains__, product(range(-reach, reach + 1), repeat=system.rank)):
         report = analyse(system, tau, flux=flux)
-        designs += [map_report(report, d) for d in directions if dot(tau, d)]
-        for line in lines:
-            with suppress(RefusedError):  # most τ are too quick for so few cells
-                designs.append(map_report(report, line))
+        for allocation in [*(d for d in directions if dot(tau, d)), *lines]:
+            with suppress(RefusedError):  # most τ are too quick for a line of cells
+                design = map_report(report, allocation)
+                if _plainness(design) < _plainness(arrays.setdefault(key := _placement(design), design)):
+                    arrays[key] = design
+    designs = list(arrays.values())
     if not designs:
         best = search_linear(system, flux=flux)
         if not best.tau:

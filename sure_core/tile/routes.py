@@ -102,7 +102,7 @@ def _same_type(region: _Region) -> Route:
     dst, lanes, tiles = region.dst, region.lanes, (region.dst, region.src)
     if all(t.static and t.columns == region.width for t in tiles) or all(t.rows == 1 for t in tiles):
         return _flat(region)
-    if all(t.rows <= t.columns // lanes for t in tiles):
+    if all(t.rows <= dst.columns // lanes for t in tiles):
         if region.tail:
             return Route("S3", "few long rows, each given as a count", region.by_counts())
         defect = "the library's repeat count overflows 8 bits" if region.full > LARGEST_FIELD else ""

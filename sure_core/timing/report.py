@@ -1,20 +1,130 @@
-"""The analysis of one system under one schedule."""
+"""The analysis of one system under one schedule: why it is refused, or what it costs."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sure_core.errors import RefusedError, SpecError
 from sure_core.execution import reject_cycles, unfold
-from sure_core.model import System, Table, Tabular, value_text
-from sure_core.polyhedra import Integers, chunks
-from sure_core.timing.legality import Refusal, check_dependences, check_flux
+from sure_core.model import (
+    Dependence,
+    Equation,
+    Face,
+    InputFace,
+    System,
+    Table,
+    Tabular,
+    face_name,
+    value_text,
+    vector_text,
+)
+from sure_core.polyhedra import Integers, Point, chunks, dot
 from sure_core.timing.schedules import Clock, Free, Linear, Schedule, ScheduleLike, as_schedule, clock_of
 
-__all__ = ["Report", "analyse"]
+__all__ = [
+    "DependenceViolation",
+    "FluxViolation",
+    "Refusal",
+    "Report",
+    "analyse",
+]
+
+
+@dataclass(frozen=True)
+class FluxViolation:
+    """The first face that τ crosses the wrong way, or not at all. `faces` has every such face."""
+
+    face: Face
+    normal: Point
+    flux: int
+    faces: tuple[Face, ...]
+    dependences_hold: bool
+    reason: str = field(compare=False)
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+@dataclass(frozen=True)
+class DependenceViolation:
+    """The first read of a value that is not ready: `point` reads `source` along `arc`.
+
+    `count` is the number of such reads in the whole system, and `arcs` has every arc with one.
+    """
+
+    equation: Equation
+    arc: Dependence
+    point: Point
+    source: Point
+    count: int
+    arcs: tuple[Dependence, ...]
+    reason: str = field(compare=False)
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+Refusal = FluxViolation | DependenceViolation
+
+
+def _check_flux(system: System, tau: Sequence[int], only_fault: bool) -> FluxViolation | None:
+    """Inputs need τ·n < 0 and outputs need τ·n > 0. `only_fault` says that the dependences hold."""
+    normals = unfold(system).normals
+    flux = {face: dot(tau, normal) for face, normal in normals.items()}
+    wrong = tuple(
+        face for face in flux if (flux[face] >= 0 if isinstance(face, InputFace) else flux[face] <= 0)
+    )
+    if not wrong:
+        return None
+    face = wrong[0]
+    need = "an input needs τ·n < 0" if isinstance(face, InputFace) else "an output needs τ·n > 0"
+    reason = (
+        f"flux fails at {face_name(face, system.indices)}: "
+        f"its normal n = {vector_text(normals[face])} gives τ·n = {flux[face]}, and {need}"
+    )
+    reason += ". The dependences all hold, so this τ is legal with the flux check off" * only_fault
+    return FluxViolation(face, normals[face], flux[face], wrong, only_fault, reason)
+
+
+def _check_dependences(system: System, clock: Clock) -> DependenceViolation | None:
+    """Every value must fire after each that it reads, by that dependence's latency or more."""
+    lattice = unfold(system)
+    count, broken = 0, []
+    for block in lattice.equations:
+        for tap, producers in block.producers.items():
+            arc = block.dependences[tap]
+            early = partial(_too_early, clock, clock.ticks[block.ids], producers, arc.latency)
+            if found := sum(int(np.count_nonzero(early(part))) for part in chunks(len(block))):
+                count += found
+                first = int(early(slice(None)).argmax())
+                broken.append((block.definition, arc, block.start + first, int(producers[first])))
+    if not broken:
+        return None
+    equation, arc, reader, producer = broken[0]
+    (_, point), (_, source) = lattice.locate(reader), lattice.locate(producer)
+    shift = f"θ = {vector_text(arc.theta)}" if arc.theta else f"tap {arc.tap}"
+    reason = (
+        f"the dependence {arc.producer} → {arc.consumer}, {shift}, fails: "
+        f"{value_text(arc.consumer, point)} fires at step {clock.steps[clock.ticks[reader]]} but reads "
+        f"{value_text(arc.producer, source)}, which fires at step {clock.steps[clock.ticks[producer]]} "
+        f"({count} violation{'s' * (count != 1)} in all)"
+    )
+    arcs = tuple(dict.fromkeys(arc for _, arc, _, _ in broken))
+    return DependenceViolation(equation, arc, point, source, count, arcs, reason)
+
+
+def _too_early(
+    clock: Clock, own: Integers, producers: Integers, latency: int, part: slice
+) -> NDArray[np.bool_]:
+    made = clock.ticks.take(producers[part])
+    if latency == 1:  # then the order of the ticks settles it
+        return np.less_equal(own[part], made)
+    return np.logical_and(made >= 0, clock.steps[own[part]] - clock.steps[made] < latency)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -64,7 +174,10 @@ class Report(Tabular):
     def require_legal(self) -> None:
         """Raise `RefusedError`, with the reason, unless the schedule is legal."""
         if self.refusal:
-            raise RefusedError(f"{self.schedule} is refused: {self.refusal}")
+            only_flux = isinstance(self.refusal, FluxViolation) and self.refusal.dependences_hold
+            raise RefusedError(
+                f"{self.schedule} is refused: {self.refusal}", repair="Pass flux=False." * only_flux
+            )
 
     @cached_property
     def expiry(self) -> Integers:
@@ -126,7 +239,7 @@ class Report(Tabular):
             return Table(f"{subject}: refused", [], [[self.refusal]])
         peaks = ", ".join(f"{variable} {peak}" for variable, peak in self.peak_live_by_variable.items())
         row = [self.latency, self.work, self.peak_live, peaks]
-        return Table(f"{subject}: legal", ["latency", "work", "peak live", "by variable"], [row])
+        return Table(f"{subject}: legal", ["latency", "work", "peak live", "each variable's own peak"], [row])
 
 
 def analyse(system: System, tau: ScheduleLike = None, *, flux: bool = True) -> Report:
@@ -136,11 +249,9 @@ def analyse(system: System, tau: ScheduleLike = None, *, flux: bool = True) -> R
     """
     schedule = as_schedule(tau)
     clock = clock_of(system, schedule)
-    refusal: Refusal | None = None
+    refusal: Refusal | None = None if isinstance(schedule, Free) else _check_dependences(system, clock)
     if flux and isinstance(schedule, Linear):
-        refusal = check_flux(system, schedule.tau)
-    if not isinstance(schedule, Free):
-        refusal = refusal or check_dependences(system, clock)
+        refusal = _check_flux(system, schedule.tau, not refusal) or refusal
     if refusal:
         reject_cycles(system)  # then the fault is the system's, and no other schedule would help
     return Report(system, schedule, clock, refusal)

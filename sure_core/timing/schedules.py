@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import ClassVar
 
@@ -11,9 +11,8 @@ import numpy as np
 
 from sure_core.errors import SpecError, nearest
 from sure_core.execution import Block, unfold
-from sure_core.execution.free import free_steps
-from sure_core.model import Equation, System, Table, vector_text
-from sure_core.model.printing import head_text
+from sure_core.execution.firing import free_steps
+from sure_core.model import Equation, System, Table, head_text, vector_text
 from sure_core.polyhedra import Affine, Integers, Points, Row, chunks
 
 __all__ = ["Clock", "Free", "Linear", "PerEquation", "Schedule", "ScheduleLike", "as_schedule", "clock_of"]
@@ -55,30 +54,58 @@ class Linear:
         return f"τ = {vector_text(self.tau)}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class PerEquation:
-    """One affine function for each equation, in the system's order. Functions may use the parameters."""
+    """One affine function for each equation, in the system's order, or a mapping with one for each variable.
+
+    A function is an `Affine`, an integer or a text such as "2*i + N - 1". It may use the parameters.
+    """
 
     functions: tuple[Affine, ...]
+    variables: tuple[str, ...] | None = field(repr=False)  # the keys, if it was given as a mapping
     kind: ClassVar[str] = "affine"
 
-    def rows(self, system: System) -> tuple[Row, ...]:
-        """The step of each equation, as coefficients and a constant."""
+    def __init__(self, functions: Iterable[Affine | int | str] | Mapping[str, Affine | int | str]) -> None:
+        from sure_core.language import build_affine
+
+        if isinstance(functions, str) or not isinstance(functions, Iterable):
+            cause = f"a per-equation schedule needs a list of functions, not {functions!r:.40}"
+            raise SpecError(cause, repair='Write it as in ["j", "i", "k + N - 1"].')
+        given = functions.values() if isinstance(functions, Mapping) else functions
+        forms = tuple(build_affine(each) if isinstance(each, str) else Affine.of(each) for each in given)
+        object.__setattr__(self, "functions", forms)
+        object.__setattr__(self, "variables", tuple(functions) if isinstance(functions, Mapping) else None)
+
+    def of_equations(self, system: System) -> tuple[Affine, ...]:
+        """The function of each equation."""
+        if self.variables is not None:
+            system.require_variables(*self.variables)
+            for missing in (variable for variable in system.variables if variable not in self.variables):
+                raise SpecError(
+                    f"the schedule has no function for '{missing}'", repair="Give one for each variable."
+                )
+            return tuple(
+                self.functions[self.variables.index(equation.variable)] for equation in system.equations
+            )
         if len(self.functions) != len(system.equations):
             cause = f"the schedule has {len(self.functions)} functions for {len(system.equations)} equations"
             raise SpecError(cause, repair="Give one function for each equation, in the order written.")
+        return self.functions
+
+    def rows(self, system: System) -> tuple[Row, ...]:
+        """The step of each equation, as coefficients and a constant."""
         known = [*system.indices, *system.sizes]
         for name in sorted({name for function in self.functions for name in function.names} - set(known)):
             raise SpecError(f"the schedule uses the unknown name '{name}'", repair=nearest(name, known))
         for function in self.functions:
             if any(sum(name in system.indices for name in product) > 1 for product, _ in function.terms):
                 raise SpecError(f"{function} is not affine", repair="Do not multiply one index by another.")
-        return system.bind(self.functions)
+        return system.bind(self.of_equations(system))
 
     def table(self, system: System) -> Table:
         """Each equation beside its function."""
         heads = [head_text(equation, system.indices) for equation in system.equations]
-        return Table("", ["equation", "fires at step"], zip(heads, self.functions, strict=True))
+        return Table("", ["equation", "fires at step"], zip(heads, self.of_equations(system), strict=True))
 
     def __str__(self) -> str:
         return "the per-equation schedule"

@@ -1,4 +1,4 @@
-"""Small changes to a system that the transforms share."""
+"""Small changes to a system that the transforms share, and the simplest transform: rewriting a tap."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from sure_core.errors import RefusedError, SpecError, nearest
-from sure_core.execution import unfold
+from sure_core.execution import check_system
 from sure_core.model import (
     Apply,
     Equation,
@@ -20,35 +20,41 @@ from sure_core.model import (
     System,
     Tap,
     TensorRead,
+    head_text,
     taps,
 )
-from sure_core.model.expressions import FUNCTIONS, rewrite
+from sure_core.model.expressions import rewrite
+from sure_core.model.operators import (
+    ADD,
+    FUNCTIONS,
+    MULTIPLY,
+    SUBTRACT,
+)
 from sure_core.polyhedra import Affine, Constraint, Domain, Point
-from sure_core.polyhedra.elimination import AffineMap, as_inequalities, empty, hull, preimage, simplify
+from sure_core.polyhedra.affine import as_inequalities
+from sure_core.polyhedra.elimination import AffineMap, bounds, empty, hull, preimage, simplify
 
 __all__ = [
     "ReuseDirection",
     "affine_tap",
     "definitions",
     "face_on",
+    "fixed_value",
     "new_name",
     "non_uniform_subscripts",
     "pieces",
     "require_constant_slopes",
+    "rewrite_tap",
+    "rewritten",
+    "simplify_access",
     "swap",
     "tap_at",
-    "target",
 ]
 
 
 def definitions(system: System) -> list[Equation | Face]:
     """Everything that has a domain and a body."""
     return [*system.equations, *system.inputs, *system.outputs]
-
-
-def target(system: System, tap: Tap) -> dict[str, Affine]:
-    """The map from a point to the point that it reads."""
-    return dict(zip(system.indices, tap.subscripts, strict=True))
 
 
 def tap_at(variable: str, move: AffineMap) -> Tap:
@@ -58,13 +64,13 @@ def tap_at(variable: str, move: AffineMap) -> Tap:
 
 def non_uniform_subscripts(system: System, tap: Tap) -> int:
     """How many subscripts are not their own index plus a shift. A uniform tap has none."""
-    drifts = (form - Affine.of(index) for index, form in target(system, tap).items())
+    drifts = (form - Affine.of(index) for index, form in system.source(tap).items())
     return sum(not drift.names.isdisjoint(system.indices) for drift in drifts)
 
 
 def affine_tap(system: System, tap: Tap | str) -> Tap:
     """The tap that a caller names, once it is known to be in an equation and not uniform."""
-    unfold(system)  # raises for any fault, which a transform might otherwise hide
+    check_system(system)  # raises for any fault, which a transform might otherwise hide
     known = {str(each): each for equation in system.equations for each in taps(equation.body)}
     text = "".join(str(tap).split())
     if text not in known:
@@ -134,8 +140,10 @@ def _as_value(form: Affine) -> Expression:
     total: Expression | None = None
     for product, c in sorted(form.terms, key=lambda term: term[1] < 0):
         factors: list[Expression] = [*[Number(abs(c))] * (abs(c) != 1 or not product), *map(Name, product)]
-        term = reduce(lambda left, right: Apply("*", (left, right)), factors)
-        total = term if total is None and c > 0 else Apply("+-"[c < 0], (total or Number(0), term))
+        term = reduce(lambda left, right: Apply(MULTIPLY, (left, right)), factors)
+        total = (
+            term if total is None and c > 0 else Apply(SUBTRACT if c < 0 else ADD, (total or Number(0), term))
+        )
     return total or Number(0)
 
 
@@ -162,10 +170,50 @@ class ReuseDirection:
                 return constraint.form * slope
         return None
 
-    def shadow(self, domain: Domain) -> tuple[Domain, bool]:
+    def projection(self, domain: Domain) -> tuple[Domain, bool]:
         """The lines that meet a domain, and whether each is sure to meet it at an integer point."""
         sloped = [(self.slope(c.form), c.form) for c in as_inequalities(domain)]
         pairs = [(a, lower, -b, upper) for a, lower in sloped for b, upper in sloped if a > 0 > b]
         lines = [Constraint(lower * b + upper * a) for a, lower, b, upper in pairs]
         exact = all(a == 1 or b == 1 for a, _, b, _ in pairs)
         return (*(c for c in domain if not self.slope(c.form)), *lines), exact
+
+
+def rewrite_tap(system: System, tap: Tap | str) -> System:
+    """Write an affine tap as a constant shift, in each equation on whose domain it is one.
+
+        x(i,j | i = j) = s(i,i-1);      becomes      x(i,j | i = j) = s(i,j-1);
+
+    Every point reads the value that it read before, so every schedule stays as legal as it was.
+    """
+    return rewritten(system, affine_tap(system, tap))
+
+
+def rewritten(system: System, tap: Tap) -> System:
+    """`rewrite_tap`, for a tap that is known to be there."""
+    equations = list(system.equations)
+    readers = [n for n, equation in enumerate(equations) if tap in taps(equation.body)]
+    for n in readers:
+        straight = simplify_access(system, tap, system.domain + equations[n].domain)
+        if not non_uniform_subscripts(system, straight):
+            equations[n] = replace(equations[n], body=swap(equations[n].body, {tap: straight}))
+    if tuple(equations) == system.equations:
+        head = head_text(equations[readers[0]], system.indices)
+        cause = f"the equalities of {head} do not make {tap} a constant shift"
+        raise RefusedError(cause, tap.position, "Pipeline it, or split the reduction that it reads.")
+    return replace(system, equations=tuple(equations))
+
+
+def fixed_value(form: Affine, domain: Domain) -> int | None:
+    """The one integer that a form equals throughout a domain, at every size, if there is one."""
+    low, high = bounds(form, domain) or (form.constant, form.constant)
+    return low if low == high else None
+
+
+def simplify_access(system: System, tap: Tap, domain: Domain) -> Tap:
+    """The same read on a domain, with as many subscripts as possible written as shifts."""
+    subscripts = []
+    for index, form in system.source(tap).items():
+        shift = fixed_value(form - Affine.of(index), domain)
+        subscripts.append(form if shift is None else Affine.of(index) + shift)
+    return replace(tap, subscripts=tuple(subscripts))

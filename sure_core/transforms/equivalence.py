@@ -1,26 +1,34 @@
-"""Compares two systems by running both on the same random inputs."""
+"""Compares two systems by running both on the same inputs."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Context
 from fractions import Fraction
 from numbers import Integral
 from random import Random
+from typing import Any
 
 import numpy as np
 
 from sure_core.errors import RefusedError, RunError, SpecError
-from sure_core.execution import Outputs, run, unfold
-from sure_core.execution.dtypes import Array
+from sure_core.execution import Outputs, prepare, reject_cycles, run
+from sure_core.execution.arithmetic import Array
 from sure_core.execution.tensors import element_text
-from sure_core.model import Apply, System, Table, Tabular, walk
+from sure_core.model import Apply, Name, Number, System, Table, Tabular, walk
+from sure_core.model.expressions import exact as exactly
+from sure_core.model.operators import ADD, DIVIDE, MULTIPLY, NEGATE, SUBTRACT
 from sure_core.transforms.edits import definitions
 
 __all__ = ["TOLERANCE", "Equivalence", "check_equivalence"]
 
 TOLERANCE = 1e-9
 """How far two floats may differ, as a share of the largest element of their tensor."""
+
+_SMOOTH = {ADD, SUBTRACT, MULTIPLY, DIVIDE, NEGATE}
+_MOST_CONSTANTS = 64  # that each fill every input in turn
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,23 +44,27 @@ class Equivalence(Tabular):
 
     def table(self) -> Table:
         """The verdict in words."""
-        return Table(f"{'Equal' if self.equal else 'Different'}: {self.reason}", [], [])
+        return Table(f"{'No difference found' if self.equal else 'Different'}: {self.reason}", [], [])
 
 
-def check_equivalence(first: System, second: System, *, trials: int = 3, seed: int = 0) -> Equivalence:
-    """Run two systems, at their present sizes, on the same random fractions and compare every output.
+def check_equivalence(
+    first: System, second: System, data: Mapping[str, Any] | None = None, *, trials: int = 3, seed: int = 0
+) -> Equivalence:
+    """Run two systems, at their present sizes, on the same inputs, and compare every output.
 
+    The inputs are random fractions, any `data` of yours, then ties, zeros and the systems' own constants.
     The arithmetic is exact unless one uses `sqrt` or `exp`. A difference is a proof; agreement is evidence.
     """
-    unfold(first), unfold(second)
+    reject_cycles(first)
+    reject_cycles(second)
     if not (isinstance(trials, Integral) and trials > 0 and isinstance(seed, Integral)):
         raise SpecError(
             f"trials is {trials!r} and seed is {seed!r}", repair="Use integers, and 1 trial or more."
         )
     systems = first, second
-    bodies = [each.body for system in systems for each in definitions(system)]
-    operators = {node.operator for body in bodies for node in walk(body) if isinstance(node, Apply)}
-    exact = operators.isdisjoint({"sqrt", "exp"})
+    nodes = [(s, node) for s in systems for each in definitions(s) for node in walk(each.body)]
+    operators = {node.operator for _, node in nodes if isinstance(node, Apply)}
+    exact = not any(operator.rounded for operator in operators)
     inputs = [{name: s.shape(tensor) for name, tensor in s.input_tensors.items()} for s in systems]
     outputs = [{name: s.shape(tensor) for name, tensor in s.output_tensors.items()} for s in systems]
     for what, (ours, theirs) in ("inputs", inputs), ("outputs", outputs):
@@ -61,21 +73,56 @@ def check_equivalence(first: System, second: System, *, trials: int = 3, seed: i
                 False, exact, f"the {what} have the shapes {ours} in one and {theirs} in the other"
             )
     how = "exactly" if exact else f"in floats, to a relative {TOLERANCE:g}, because of sqrt or exp"
-    random, agreed, failed = Random(int(seed)), 0, 0
-    while agreed < trials:
-        tensors = {name: _draw(random, shape, tame=failed >= 3) for name, shape in inputs[0].items()}
-        results = [_outputs(system, tensors, exact) for system in systems]
-        if results[0] is None and results[1] is None:
-            if (failed := failed + 1) > 10 + trials:
-                cause = f"neither system gave finite outputs on {failed} random inputs"
-                raise RefusedError(cause, repair="Run both on data of your own, and compare the outputs.")
-        elif results[0] is None or results[1] is None:
-            return Equivalence(False, exact, "only one of them gives finite outputs on a random input")
-        elif difference := _difference(results[0], results[1], exact):
-            return Equivalence(False, exact, f"{difference}, compared {how}")
-        else:
-            agreed += 1
-    return Equivalence(True, exact, f"the outputs agree on {trials} random input{'s' * (trials > 1)}, {how}")
+    random, shapes, agreed = Random(int(seed)), inputs[0], list[bool]()
+
+    def compare(tensors: Mapping[str, Any], scale: float = 0) -> str:
+        """The difference on one input, if there is one. An input on which both fail is no evidence."""
+        ours, theirs = (_outputs(system, tensors, exact) for system in systems)
+        agreed.append(ours is not None)
+        if ours is None or theirs is None:
+            return "only one of them gives finite outputs" * (ours is not theirs)
+        return _difference(ours, theirs, exact, scale)
+
+    def differences() -> Iterator[tuple[str, str]]:
+        while sum(agreed) < trials and (failed := agreed.count(False)) <= 10 + trials:
+            yield (
+                "a random input",
+                compare({n: _draw(random, s, tame=failed >= 3) for n, s in shapes.items()}),
+            )
+        if data is not None:
+            yield "your data", compare(prepare(first, data, "fraction").tensors)
+        constants = {exactly(node.value) for _, node in nodes if isinstance(node, Number)}
+        constants |= {
+            Fraction(s.sizes[n.name]) for s, n in nodes if isinstance(n, Name) and n.name in s.sizes
+        }
+        for pool in _pools(constants, trials, branches=bool(operators - _SMOOTH)):
+            tensors = {n: np.array(random.choices(pool, k=math.prod(s)), object) for n, s in shapes.items()}
+            yield (
+                f"inputs from {{{', '.join(map(_text, pool[:9]))}{', …' * (len(pool) > 9)}}}",
+                compare(tensors, 1),
+            )
+
+    for where, difference in differences():
+        if difference:
+            return Equivalence(False, exact, f"on {where}, {difference}, compared {how}")
+    if not any(agreed):
+        cause = f"neither system gave finite outputs on {len(agreed)} inputs"
+        raise RefusedError(cause, repair="Pass data on which they do, as the third argument.")
+    return Equivalence(
+        True, exact, f"the outputs agree on {sum(agreed)} input{'s' * (sum(agreed) > 1)}, {how}"
+    )
+
+
+def _pools(constants: set[Fraction], trials: int, branches: bool) -> list[list[Fraction]]:
+    """Values to draw from, at and around which a system may branch. With no branch, none is needed."""
+    if not branches:
+        return []
+    small = [Fraction(n) for n in (0, 1, -1, 2)]
+    around = sorted(
+        {sign * c + step for c in constants for sign in (1, -1) for step in (0, 1, -1)} | {*small}
+    )
+    alone = [[value] for value in around[:: 1 + len(around) // _MOST_CONSTANTS]]
+    return alone + [small[:2], small, around] * trials
 
 
 def _draw(random: Random, shape: tuple[int, ...], tame: bool) -> Array:
@@ -88,21 +135,21 @@ def _draw(random: Random, shape: tuple[int, ...], tame: bool) -> Array:
     return values
 
 
-def _outputs(system: System, tensors: dict[str, Array], exact: bool) -> Outputs | None:
+def _outputs(system: System, tensors: Mapping[str, Any], exact: bool) -> Outputs | None:
     try:
         return run(system, tensors, numbers="fraction" if exact else "float64")
     except RunError:
         return None
 
 
-def _difference(first: Outputs, second: Outputs, exact: bool) -> str:
-    """The first element on which two runs differ, in words."""
+def _difference(first: Outputs, second: Outputs, exact: bool, scale: float) -> str:
+    """The first element on which two runs differ, in words. Floats are held to at least `scale`."""
     for name, ours in first.items():
         theirs, written = second[name], first.written[name]
         if exact:
             close = ours == theirs
         else:
-            close = abs(ours - theirs) <= TOLERANCE * abs(ours[written]).max(initial=0)
+            close = abs(ours - theirs) <= TOLERANCE * abs(ours[written]).max(initial=scale)
         wrong = np.flatnonzero((written != second.written[name]) | (written & ~close))
         if len(wrong):
             one, other = (_text(tensor.flat[wrong[0]]) for tensor in (ours, theirs))

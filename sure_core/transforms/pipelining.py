@@ -2,45 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
 
 import numpy as np
 
 from sure_core.errors import RefusedError
-from sure_core.execution.checks import face_plane
-from sure_core.model import Equation, InputFace, System, Tap, dependence_of, taps, vector_text
-from sure_core.polyhedra import Affine, Constraint, Domain
-from sure_core.polyhedra.elimination import (
-    as_inequalities,
-    bounds,
-    covered,
-    empty,
-    hull,
-    implies,
-    preimage,
-    side,
-    simplify,
+from sure_core.model import (
+    Equation,
+    InputFace,
+    System,
+    Tap,
+    TensorRead,
+    dependence_of,
+    face_plane,
+    taps,
+    vector_text,
+    walk,
 )
+from sure_core.polyhedra import Affine, Constraint, Domain
+from sure_core.polyhedra.affine import as_inequalities
+from sure_core.polyhedra.elimination import bounds, covered, empty, hull, implies, preimage, side, simplify
 from sure_core.polyhedra.simplex import contradiction
 from sure_core.transforms.edits import (
     ReuseDirection,
     affine_tap,
     definitions,
     face_on,
+    fixed_value,
     new_name,
     non_uniform_subscripts,
     pieces,
     require_constant_slopes,
+    simplify_access,
     swap,
     tap_at,
-    target,
 )
-from sure_core.transforms.rewriting import fixed_value, simplify_access
 from sure_core.transforms.spreading import spread
 
-__all__ = ["obstacles", "pipeline", "pipelined"]
+__all__ = ["pipeline", "pipelined"]
 
 _MOST_DIRECTIONS, _MOST_LAYOUTS = 12, 3
 
@@ -67,19 +68,19 @@ def pipelined(system: System, tap: Tap, name: str | None = None) -> System:
     require_constant_slopes(system, tap.variable)
     variable, tried = tap.variable, None
     stem = variable * 2 if len(variable) == 1 else f"{variable}Pipe"
-    for flow in _flows(system, tap):
-        if extended := spread(system, tap, flow, new_name(system, name, stem, free=[variable])):
+    for direction in _directions(system, tap):
+        if extended := spread(system, tap, direction, new_name(system, name, stem, free=[variable])):
             return extended
     name = new_name(system, name, stem)
     for whole, group in _groups(system, tap):
         around = hull([system.domain + reader.domain for reader in group])
         for read in dict.fromkeys(_spellings(system, tap, around)):
-            for flow in _flows(system, read):
-                tried = tried or flow
+            for direction in _directions(system, read):
+                tried = tried or direction
                 if layouts := list(
-                    islice(_Pipe(whole, tap, read, group, flow, name).layouts(), _MOST_LAYOUTS)
+                    islice(_Pipe(whole, tap, read, group, direction, name).layouts(), _MOST_LAYOUTS)
                 ):
-                    return min(layouts, key=obstacles)
+                    return min(layouts, key=_obstacles)
     cause = (
         f"{tap} is no broadcast: near neighbours never read the same value, so a copy has nothing to share"
     )
@@ -96,7 +97,7 @@ def _groups(system: System, tap: Tap) -> Iterator[tuple[System, list[Equation]]]
     readers = [equation for equation in system.equations if tap in taps(equation.body)]
     yield system, readers
     yield from ((system, [reader]) for reader in readers if len(readers) > 1)
-    inside = as_inequalities(preimage(system.domain, target(system, tap)))
+    inside = as_inequalities(preimage(system.domain, system.source(tap)))
     for reader in readers:
         crossed = simplify(inside, system.domain + reader.domain)
         if len(crossed) == 1:  # more would shatter the equation
@@ -109,7 +110,7 @@ def _groups(system: System, tap: Tap) -> Iterator[tuple[System, list[Equation]]]
                 yield replace(system, equations=tuple(equations)), halves[:1]
 
 
-def _flows(system: System, tap: Tap) -> list[ReuseDirection]:
+def _directions(system: System, tap: Tap) -> list[ReuseDirection]:
     """The short directions along which a tap keeps reading the same value, shortest first."""
     reach = 4 if system.rank <= 4 else 2
     vectors = reach - np.indices((2 * reach + 1,) * system.rank).reshape(system.rank, -1).T
@@ -136,40 +137,44 @@ def _spellings(system: System, tap: Tap, domain: Domain) -> Iterator[Tap]:
 
 @dataclass(frozen=True)
 class _Pipe:
-    """One attempt: `name` carries what `readers` write as `tap`, and could write as `read`, along `flow`."""
+    """One attempt: `name` carries in a `direction` what `readers` write as `tap`, or could as `read`."""
 
     system: System
     tap: Tap
     read: Tap
     readers: Sequence[Equation]
-    flow: ReuseDirection
+    direction: ReuseDirection
     name: str
 
     def layouts(self) -> Iterator[System]:
         """The new systems that can be proved to read the same values, plainest first."""
-        system, source = self.system, target(self.system, self.read)
+        system, source = self.system, self.system.source(self.read)
         regions = [system.domain + reader.domain for reader in self.readers]
         around = hull(regions)
-        lines, _ = self.flow.shadow(around)
+        lines, _ = self.direction.projection(around)
         own = [e for e in system.equations if e.variable == self.tap.variable]
         computed = [preimage(system.domain + equation.domain, source) for equation in own]
         faces = [face for face in system.inputs if face.variable == self.tap.variable]
         given = [preimage(face.domain, source) for face in faces]
         # A line may carry only a value that was read before, or that has exactly one definition.
-        known = [shadow for shadow, exact in map(self.flow.shadow, regions) if exact] + computed
+        known = [
+            projection for projection, exact in map(self.direction.projection, regions) if exact
+        ] + computed
         if all(empty(one + other) for one, other in combinations(given, 2)):
             known += given
         if not covered(system.domain + lines, known):
             return
         if all(empty(system.domain + lines + region) for region in computed):
-            back = replace(self.flow, vector=tuple(-c for c in self.flow.vector))
-            yield from filter(None, (pipe._from_faces(lines) for pipe in (self, replace(self, flow=back))))
+            back = replace(self.direction, vector=tuple(-c for c in self.direction.vector))
+            yield from filter(
+                None, (pipe._from_faces(lines) for pipe in (self, replace(self, direction=back)))
+            )
             return
         for height in self._heights(around):
             if implies(around, (side(height, 0),)):
                 continue  # nothing would move
             # Each reader's line must cross the plane inside the domain, at any size where its read exists.
-            crossing = preimage(system.domain, self.flow.step(-height))
+            crossing = preimage(system.domain, self.direction.step(-height))
             first = simplify_access(system, self.read, (*system.domain, *lines, side(height, 0)))
             if non_uniform_subscripts(system, first) < non_uniform_subscripts(system, self.tap) and all(
                 implies(region + piece, crossing) for region in regions for piece in computed + given
@@ -178,7 +183,9 @@ class _Pipe:
 
     def _heights(self, region: Domain) -> Iterator[Affine]:
         """Planes where the copies might start: level with the value, or else at an end of the readers."""
-        for (index, form), step in zip(target(self.system, self.read).items(), self.flow.vector, strict=True):
+        for (index, form), step in zip(
+            self.system.source(self.read).items(), self.direction.vector, strict=True
+        ):
             if abs(step) == 1:
                 height = (Affine.of(index) - form) * step
                 ends = [end for end in bounds(height, region) or () if end]
@@ -186,12 +193,12 @@ class _Pipe:
 
     def _from_plane(self, lines: Domain, height: Affine, first: Tap) -> System:
         """Copy the value onto the plane where `height` is 0, and pass it outwards."""
-        system, here = self.system, tap_at(self.name, self.flow.step(0))
+        system, here = self.system, tap_at(self.name, self.direction.step(0))
 
         def sides(reader: Equation) -> list[int]:
             return [s for s in (0, 1, -1) if not empty((*system.domain, *reader.domain, side(height, s)))]
 
-        reads = {sign: tap_at(self.name, self.flow.step(-sign)) for sign in (1, -1)} | {0: first}
+        reads = {sign: tap_at(self.name, self.direction.step(-sign)) for sign in (1, -1)} | {0: first}
         signs = sorted(
             {0, *(sign for reader in self.readers for sign in sides(reader))}, key=[0, 1, -1].index
         )
@@ -211,18 +218,18 @@ class _Pipe:
 
     def _from_faces(self, lines: Domain) -> System | None:
         """Feed an input in wherever its line enters the domain."""
-        system, source = self.system, target(self.system, self.read)
-        before = tap_at(self.name, self.flow.step(-1))
+        system, source = self.system, self.system.source(self.read)
+        before = tap_at(self.name, self.direction.step(-1))
         copies = pieces(system, self.name, (lines, before))
         edited = [[replace(reader, body=swap(reader.body, {self.tap: before}))] for reader in self.readers]
         result = self._with(copies, edited)
         still_read = {tap.variable for each in definitions(result) for tap in taps(each.body)}
-        entries = [wall for wall in as_inequalities(system.domain) if self.flow.slope(wall.form) > 0]
-        next_inside = preimage(system.domain, self.flow.step(1)) + lines
+        entries = [wall for wall in as_inequalities(system.domain) if self.direction.slope(wall.form) > 0]
+        next_inside = preimage(system.domain, self.direction.step(1)) + lines
         thresholds = [
             (*entries[:n], Constraint(wall.form + depth + 1, True))
             for n, wall in enumerate(entries)
-            for depth in range(self.flow.slope(wall.form))
+            for depth in range(self.direction.slope(wall.form))
         ]
         inputs: list[InputFace] = []
         for face in system.inputs:
@@ -232,7 +239,8 @@ class _Pipe:
             if face.variable in still_read or not new:
                 new.insert(0, face)
             inputs += [new[0], *(replace(later, tensor=None) for later in new[1:])]  # declared once
-        return replace(result, inputs=tuple(inputs)) if copies else None
+        used = {*still_read, *result.variables}
+        return replace(result, inputs=_feeding(inputs, used, self.name)) if copies else None
 
     def _with(self, copies: list[Equation], edited: list[list[Equation]]) -> System:
         """The system with each reader replaced, and the copies before the first."""
@@ -241,7 +249,24 @@ class _Pipe:
         return replace(self.system, equations=equations, tau=None)
 
 
-def obstacles(system: System) -> int:
+def _feeding(faces: Sequence[InputFace], used: Container[str], carrier: str) -> tuple[InputFace, ...]:
+    """Without the faces of variables that nothing uses now. The tensors that those declared stay declared."""
+    kept = [face for face in faces if face.variable in used]
+    for face in faces:
+        if face.tensor and all(other.tensor != face.tensor for other in kept):
+            reading = (n for n, f in enumerate(kept) if not f.tensor and face.tensor.name in _tensors_read(f))
+            if (place := next(reading, None)) is None:  # a face with no points can still declare it
+                kept.append(replace(face, variable=carrier, domain=(*face.domain, Constraint(Affine.of(-1)))))
+            else:
+                kept[place] = replace(kept[place], tensor=face.tensor)
+    return tuple(kept)
+
+
+def _tensors_read(face: InputFace) -> set[str]:
+    return {node.tensor for node in walk(face.body) if isinstance(node, TensorRead)}
+
+
+def _obstacles(system: System) -> int:
     """2 if the uniform taps contradict each other, 1 if they do once flux counts too, and else 0.
 
     Affine taps, and the faces that feed only those, are left out: they are yet to be replaced.
@@ -257,7 +282,7 @@ def obstacles(system: System) -> int:
     kept = {*system.variables, *(tap.variable for tap in uniform)}
     fed = [face for face in system.inputs if face.variable in kept]
     for faces, way in (fed, 1), (system.outputs, -1):
-        for form in (face_plane(system, face).form for face in faces):
+        for form in (face_plane(face).form for face in faces):
             low, high = bounds(form, system.domain) or (None, None)
             inward = (low is not None and low >= 0) - (high is not None and high <= 0)
             if inward:

@@ -5,11 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from sure_core.errors import RefusedError
-from sure_core.execution import unfold
+from sure_core.execution import check_system
 from sure_core.model import Dependence, System, Table, Tabular, Tap, dependency_graph, taps
-from sure_core.transforms.edits import non_uniform_subscripts
+from sure_core.transforms.edits import non_uniform_subscripts, rewritten
 from sure_core.transforms.pipelining import pipelined
-from sure_core.transforms.rewriting import rewritten
 
 __all__ = ["Uniformized", "uniformize"]
 
@@ -31,7 +30,7 @@ class Uniformized(Tabular):
 
 def uniformize(system: System) -> Uniformized:
     """Remove as many affine arcs as possible. No sum is reordered, so even floats keep every bit."""
-    unfold(system)  # raises for any fault, which a transform might otherwise hide
+    check_system(system)  # raises for any fault, which a transform might otherwise hide
     steps: list[str] = []
     refusals: dict[Tap, str] = {}
     # This ends, because a step adds only taps with fewer non-uniform subscripts.

@@ -59,4 +59,4 @@ def test_a_file_loads_by_path_at_another_size(tmp_path):
 )
 def test_bad_requests(name, parameters, error, message):
     with pytest.raises(error, match=message):
-        load(name, **parameters)
+        run(load(name, **parameters))

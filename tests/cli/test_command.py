@@ -277,3 +277,26 @@ def test_list_names_every_kernel(sure):
 def test_faults_in_the_options(sure, line, words):
     np.save("objects.npy", np.array([1, 2, 3, None]))
     assert words in sure(line, 2)
+
+
+def test_a_number_too_large_for_a_float_is_refused(sure):
+    assert "X holds 1e999, which is too large" in sure("axpy --data X=1e999", 2)
+    assert "R[0] = inf" in sure("axpy --data X=inf")
+
+
+def test_a_path_that_cannot_be_a_file_is_refused(sure):
+    os.symlink("loop", "loop")
+    for path, why in ("loop", "form a loop"), ("loop/out.npz", "form a loop"), ("newdir/", "it is a folder"):
+        assert why in sure(f"axpy --save {path}", 2)
+    assert not os.path.lexists("newdir")
+
+
+def test_a_tau_that_only_flux_refuses_says_how_to_use_it(sure):
+    report = sure("convolution --tau 2,1", 1)
+    assert (
+        "Schedule legality: ILLEGAL" in report
+        and "The dependences all hold" in report
+        and "--no-flux" in report
+    )
+    assert "LEGAL" in sure("convolution --tau 2,1 --no-flux")
+    assert "--no-flux" not in sure("axpy --tau 0,0", 1)

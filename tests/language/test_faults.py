@@ -4,7 +4,8 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from sure_core import RunError, SureError, parse, run
+from sure_core import RunError, SpecError, SureError, parse, run
+from sure_core.catalog import source
 from sure_core.cli import command
 
 GOOD = """// A running sum.
@@ -251,3 +252,19 @@ def test_the_magic_binds_and_shows_a_system_and_a_fault_leaves_it_alone(shell):
 def test_a_text_needs_a_system_with_an_equation(text, cause):
     with pytest.raises(SureError, match=f"<text>:1:1: {cause}"):
         parse(text)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "repair"),
+    [
+        ("tau =", "X = { 2, -1 }; tau =", "The word 'data' is missing: write data X = { … };"),
+        ("y(i,j-1,k) +", "y[i,j-1,k] +", "A variable takes round brackets: write y(i,j-1,k)."),
+        ("    x(i,j,k) =", "    x[i,j,k] =", "A variable takes round brackets: write x(i,j,k)."),
+        ("= y(i,j,k);", "= y[i,j,k];", "A variable takes round brackets: write y(i,j,k)."),
+        ("= A[i][j];", "= A[i,j];", "Give each subscript its own brackets, as in A[i][j]."),
+    ],
+)
+def test_a_repair_points_the_right_way(old, new, repair):
+    with pytest.raises(SpecError) as raised:
+        parse(source("matvec").replace(old, new))
+    assert raised.value.repair == repair

@@ -15,7 +15,9 @@ from sure_core import (
     load,
     map_to_cells,
     parse,
+    search_affine,
     unfold,
+    uniformize,
 )
 from sure_core.catalog import KERNELS
 from sure_core.systolic import Link
@@ -182,3 +184,39 @@ def test_an_empty_design_space_says_why():
 def test_wires_takes_only_a_link_of_the_array():
     with pytest.raises(SpecError, match="has no link 'a'"):
         map_to_cells(load("matmul"), (1, 1, 1), (0, 0, 1)).wires("a")
+
+
+def test_a_cell_that_only_copies_is_not_busy():
+    dft = uniformize(
+        parse("""N = 5;
+        system ((i,j) | 0 <= i,j < N) {
+            yr(i,j) = yr(i,j-1) * wr(i,-1) - yi(i,j-1) * wi(i,-1) + x(-1,j);
+            yi(i,j) = yr(i,j-1) * wi(i,-1) + yi(i,j-1) * wr(i,-1);
+        }
+        input X[N] ((i,j) | i = -1, 0 <= j < N) : x(i,j) = X[N-1-j];
+        input WR[N] ((i,j) | 0 <= i < N, j = -1) : wr(i,j) = WR[i];
+        input WI[N] ((i,j) | 0 <= i < N, j = -1) : wi(i,j) = WI[i];
+        input ((i,j) | 0 <= i < N, j = -1) : yr(i,j) = 0;
+        input ((i,j) | 0 <= i < N, j = -1) : yi(i,j) = 0;""")
+    ).system
+    for schedule in (1, 1), search_affine(dft).schedule:
+        design = map_to_cells(dft, schedule, (1, 1))
+        assert (design.cells, design.latency, design.utilisation) == (9, 9, 25 / 81)
+
+
+@pytest.mark.parametrize(("direction", "period"), [((1, 0, -1), None), ((0, 0, 1), None), ((1, 1, 0), 2)])
+def test_a_cell_that_works_once_has_no_period(direction, period):
+    assert map_to_cells(load("matvec"), (1, 1, 1), direction).period == period
+
+
+def test_the_design_space_lists_each_array_once():
+    def array(design):
+        steps = (design.report.times - design.report.times.min()).tolist()
+        return tuple(steps), frozenset(
+            tuple(np.flatnonzero(design.cell_of == c)) for c in range(design.cells)
+        )
+
+    system = load("matvec")
+    listed = list(map(array, design_space(system).designs))
+    assert len(listed) == len(set(listed)) == 4 * 4 + 2
+    assert array(map_to_cells(system, (1, 2, 2), [(0, 1, 0)])) in listed

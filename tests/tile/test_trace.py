@@ -108,12 +108,16 @@ def test_the_order_of_bands_and_strips():
 @pytest.mark.parametrize(
     ("pair", "shape", "src_shape", "valid", "static", "route", "instructions"),
     [
+        (FF, (2, 2048), (2, 104), (2, 100), False, "S3", 2),  # both row counts meet dst's K
+        (FF, (2, 128), (3, 512), (2, 100), False, "S5", 2),
         (FF, (255, 64), None, (255, 64), True, "S2", 1),
         (FF, (256, 64), None, (1, 64), True, "S1", 1),
         (FF, (4, 72), None, (4, 72), False, "S5", 2),
         (FF, (4, 72), None, (4, 64), True, "S5", 1),
         (FF, (4, 256), None, (4, 256), False, "S4", 4),
         (FF, (4, 256), (5, 256), (4, 256), False, "S5", 4),
+        (FF, (2, 2048), (2, 104), (2, 100), False, "S3", 2),  # both row counts meet dst's K
+        (FF, (2, 128), (3, 512), (2, 100), False, "S5", 2),
         (FF, (255, 64), None, (2, 8), False, "S5", 1),
         (FF, (4, 128), (4, 2040), (4, 100), False, "S5", 2),
         (FF, (64, 128), (4, 2048), (4, 64), False, "S7", 4),

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from sure_core import RefusedError, SpecError, check_equivalence, load, parse
+from sure_core.catalog import source
 
 
 def mapping(body, written="0 <= i < N"):
@@ -20,6 +21,12 @@ def mapping(body, written="0 <= i < N"):
         ("x + 1e30 - 1e30", "x", True, True),
         ("x + 1e-30", "x", False, True),
         ("abs(x)", "x", False, True),
+        ("min(x, 10)", "x", False, True),
+        ("max(x, -1234.5)", "x", False, True),
+        ("select(x, x, 1)", "x", False, True),
+        ("select(x - N, x, 0)", "x", False, True),
+        ("gt(x, 3)", "1 - gt(3, x)", False, True),
+        ("select(x, x, 0)", "max(x, x)", True, True),
         ("x / (x - x)", "x", False, True),
         ("sqrt(x * x)", "abs(x)", True, False),
         ("sqrt(x) * sqrt(x)", "sqrt(x * x) + 0 * sqrt(x)", True, False),
@@ -53,3 +60,15 @@ def test_no_evidence_is_not_agreement():
         check_equivalence(mapping("1 / (x - x)"), mapping("2 / (x - x)"))
     with pytest.raises(SpecError, match="1 trial or more"):
         check_equivalence(mapping("x"), mapping("2 * x"), trials=0)
+
+
+def test_ties_between_inputs_are_tried():
+    text = re.sub(r"select\(.*?, *1, *0\)", "1", source("edit_distance"))
+    assert text != source("edit_distance")
+    assert "D[0] is 0 in one" in check_equivalence(load("edit_distance"), parse(text)).reason
+
+
+def test_the_callers_data_is_tried():
+    pair = mapping("select(x * x - 289, x, 0)"), mapping("x")
+    assert repr(check_equivalence(*pair)).startswith("No difference found")
+    assert check_equivalence(*pair, {"X": 17}).reason.startswith("on your data, Y[0] is 0 in one and 17")

@@ -31,17 +31,25 @@ SIZES = [{"N": 1, "M": 1}, {"N": 2, "M": 3}, {"N": 3, "M": 3}, {"N": 4, "M": 2},
 PLANES = ["i = j", "i = j", "j = 0", "i = N-1", "i+j = N-1", "j = i+1", "j = 1"]
 
 
+def is_valid(system):
+    try:
+        run(system, random_tensors(system, 0))
+    except SpecError:
+        return False
+    return True
+
+
 def assert_same(before, after, sizes=SIZES, numbers="float64"):
+    """Compare at the system's own size, and at each other where it is valid. Returns how many others."""
     assert parse(str(after)) == after
-    for size in sizes:
-        try:
-            tensors = random_tensors(before.with_parameters(**size), 0)
-        except SpecError:
-            continue
+    sizes = [size for size in sizes if is_valid(before.with_parameters(**size))]
+    for size in [*sizes, {}]:
+        tensors = random_tensors(before.with_parameters(**size), 0)
         old, new = (run(s.with_parameters(**size), tensors, numbers=numbers) for s in (before, after))
         assert str({name: a.tolist() for name, a in new.items()}) == str(
             {n: a.tolist() for n, a in old.items()}
         )
+    return len(sizes)
 
 
 def valid(make, seed):
@@ -112,51 +120,71 @@ def reducing(random):
         output R[N] ((i,j) | i = M-1, 0 <= j < N) : R[j] = y(i,j);"""
 
 
+LANDING = {"i = j": "#,#", "j = 0": "#,0", "i = N-1": "N-1,#", "i+j = N-1": "N-1-#,#"}
+
+
+def assert_enough(compared, cases):
+    """A property counts only if it met enough cases, and those at most of the sizes."""
+    assert len(compared) >= cases and sum(compared) >= 0.6 * len(SIZES) * len(compared)
+
+
 @pytest.mark.parametrize("transform", [pipeline, rewrite_tap])
 def test_a_transform_of_one_tap_keeps_every_bit(transform):
-    applied = 0
-    for system in (valid(gathering, seed) for seed in SEEDS):
+    compared = []
+    for system in (valid(gathering, seed) for seed in range(40 * len(SEEDS))):
         for arc in dependency_graph(system).affine_arcs:
-            try:
+            with suppress(RefusedError):
                 after = transform(system, arc.tap)
-            except RefusedError:
-                continue
-            assert after != system
-            assert_same(system, after)
-            applied += 1
-    assert applied >= len(SEEDS) // 10
+                assert after != system
+                compared.append(assert_same(system, after))
+        if len(compared) >= len(SEEDS):
+            break
+    assert_enough(compared, len(SEEDS))
 
 
 def test_a_variable_made_on_one_plane_is_extended_without_changing_a_bit():
-    landing = {"i = j": "#,#", "j = 0": "#,0", "i = N-1": "N-1,#", "i+j = N-1": "N-1-#,#"}
-    extended = 0
-    for system in (valid(lambda random: gathering(random, landing), seed) for seed in SEEDS):
+    extended = []
+    for system in (valid(lambda random: gathering(random, LANDING), seed) for seed in SEEDS):
         after = uniformize(system).system
-        assert_same(system, after)
-        extended += "v" not in after.variables
-    assert extended >= len(SEEDS) // 4
+        sizes = assert_same(system, after)
+        extended += [sizes] * ("v" not in after.variables)
+    assert_enough(extended, len(SEEDS) // 4)
 
 
 def test_splitting_keeps_exact_values_and_leaves_taps_that_rewrite():
+    compared = []
     for system in (valid(reducing, seed) for seed in SEEDS):
         after = split_reduction(system, "s")
         for arc in dependency_graph(after).affine_arcs:
             after = rewrite_tap(after, arc.tap)
         assert dependency_graph(after).kind == "SURE"
-        assert_same(system, after, numbers="fraction")
+        compared.append(assert_same(system, after, numbers="fraction"))
+    assert_enough(compared, len(SEEDS))
 
 
 def test_uniformize_keeps_every_bit_and_accounts_for_every_arc():
-    changed = 0
+    changed = []
     for seed in SEEDS:
         wild = parse(random_text(Random(seed), ranks=(1, 2, 3), exact=True, longest=4))
-        for system, sizes in (valid(gathering, seed), SIZES), (wild, [{}]):
+        for system, sizes in (valid(gathering, seed), SIZES), (wild, []):
             result = uniformize(system)
             assert tuple(arc for arc, _ in result.remaining) == dependency_graph(result.system).affine_arcs
             assert unfold(result.system).work >= unfold(system).work
-            assert_same(system, result.system, sizes)
-            changed += bool(result.steps)
-    assert changed >= len(SEEDS) // 2
+            others = assert_same(system, result.system, sizes)
+            changed += [others] * bool(result.steps and sizes)
+    assert_enough(changed, len(SEEDS) // 2)
+
+
+@pytest.mark.parametrize("spare", ["", "input Z[N] ((i,j) | 0 <= i < N, j = -2) : w(i,j) = Z[i];"])
+def test_a_variable_with_several_faces_leaves_none_behind(spare):
+    system = parse(f"""N = 3; M = 3;
+        system ((i,j) | 0 <= i,j < N) {{ p(i,j) = w(i,-1) * w(-1,j); }}
+        input  X[N] ((i,j) | 0 <= i < N, j = -1) : w(i,j) = X[i];
+        input  Y[N] ((i,j) | i = -1, 0 <= j < N) : w(i,j) = Y[j]; {spare}
+        output R[N] ((i,j) | 0 <= i < N, j = N-1) : R[i] = p(i,j);""")
+    after = uniformize(system).system
+    assert after.input_tensors == system.input_tensors and dependency_graph(after).kind == "SURE"
+    assert assert_same(system, after) == len(SIZES)
 
 
 def test_the_proofs_about_domains_agree_with_brute_force():

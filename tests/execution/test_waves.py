@@ -1,13 +1,17 @@
-"""Each way to order and fire a tangle, against the plain interpreter."""
+"""Each way to order and fire a cyclic component, against the plain interpreter."""
 
+import inspect
+import re
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
 from sure_core import RunError, analyse, evaluate, evict, load, parse, run, unfold
-from sure_core.execution import free, random_tensors, stages
-from sure_core.execution.waves import Batch, Turns
+from sure_core.execution import random_tensors, stages
+from sure_core.execution.arithmetic import dtype_named
+from sure_core.execution.waves import Batch, Loop
+from sure_core.model import taps
 from tests.interpreter import Interpreter
 
 
@@ -20,11 +24,8 @@ def stencil(body, width=40, length=7):
     )
 
 
-def spy(monkeypatch, owner, name):
-    """The arguments of each later call."""
-    calls, real = [], getattr(owner, name)
-    monkeypatch.setattr(owner, name, lambda *arguments: calls.append(arguments) or real(*arguments))
-    return calls
+def cyclic_components(system):
+    return [stage for stage in stages.stages(system) if isinstance(stage, stages.CyclicComponent)]
 
 
 def assert_like_the_interpreter(system, numbers="float64"):
@@ -38,34 +39,33 @@ def assert_like_the_interpreter(system, numbers="float64"):
 
 
 @pytest.mark.parametrize(
-    ("body", "guessed"),
+    "body",
     [
-        ("u(t-1,i-1) + u(t-1,i+1)", True),
-        ("u(t-1,i) + u(t,i+1)", True),
-        ("u(t-1,i+1) + u(t,i-1)", True),
-        ("u(t-1,i-1) + u(t-1,i-2)", False),  # the wall lets values near it start early
-        ("u(t-2,i) + u(t-2,i+1)", True),
-        ("u(t-2,i) + u(t-1,i+1)", False),
+        "u(t-1,i-1) + u(t-1,i+1)",
+        "u(t-1,i) + u(t,i+1)",
+        "u(t-1,i+1) + u(t,i-1)",
+        "u(t-1,i-1) + u(t-1,i-2)",  # values near the edge start early, so the waves are not the free schedule
+        "u(t-2,i) + u(t-2,i+1)",
+        "u(t-2,i) + u(t-1,i+1)",  # nor are they here
     ],
 )
-def test_a_guessed_free_schedule_is_kept_only_if_it_is_right(monkeypatch, body, guessed):
-    followed = spy(monkeypatch, free, "_follow")
+def test_a_stencil_has_its_true_free_schedule(body):
     assert_like_the_interpreter(stencil(body, length=40))
-    assert bool(followed) != guessed
 
 
 @pytest.mark.parametrize("name", ["jacobi", "gauss_seidel", "jacobi_systolic", "gauss_seidel_systolic"])
-def test_loops_order_the_iterations_without_a_topological_sort(monkeypatch, name):
-    sweeps = spy(monkeypatch, stages, "sweep")
+def test_the_iterations(name):
     assert_like_the_interpreter(load(name).with_parameters(N=15, K=2))
-    assert not sweeps
 
 
 @pytest.mark.parametrize("size", [48, 64, 100])
-def test_rows_solved_in_turn_keep_their_lines_at_size(monkeypatch, size):
-    sweeps = spy(monkeypatch, stages, "sweep")
-    analyse(load("gauss_seidel", N=size, K=4))
-    assert not sweeps
+def test_rows_solved_in_turn_keep_their_lines_at_size(size):
+    (component,) = cyclic_components(load("gauss_seidel", N=size, K=4))
+    stretches = component.waves.stretches(component.blocks)
+    in_lines = sum(
+        len(batches.ids) for groups, _ in stretches for batches in groups if batches.kind is Batch.LINE
+    )
+    assert in_lines > 0.6 * sum(map(len, component.blocks))
 
 
 @pytest.mark.parametrize(
@@ -91,13 +91,14 @@ def test_rows_solved_in_turn_keep_their_lines_at_size(monkeypatch, size):
 def test_waves_are_as_few_as_the_longest_path_allows(domain, equations, waves):
     system = parse(f"system ({domain}) {{ {equations} }}")
     assert_like_the_interpreter(system)
-    (tangle,) = (stage for stage in stages.stages(system) if isinstance(stage, stages.CyclicComponent))
-    assert 1 + max(tangle.wave(block, slice(0, len(block))).max() for block in tangle.blocks) <= waves + 1
+    (component,) = cyclic_components(system)
+    assert (
+        1 + max(component.wave(block, slice(0, len(block))).max() for block in component.blocks) <= waves + 1
+    )
 
 
 @pytest.mark.parametrize("width", [3, 40])
-def test_what_loops_cannot_order_is_sorted_topologically(monkeypatch, width):
-    sweeps = spy(monkeypatch, stages, "sweep")
+def test_what_loops_cannot_order_is_sorted_topologically(width):
     system = parse(f"""
         system ((t,i) | 0 <= t < 7, 0 <= i < {width}) {{
             u(t,i) = v(t+1,i) + 1;
@@ -109,7 +110,6 @@ def test_what_loops_cannot_order_is_sorted_topologically(monkeypatch, width):
         input ((t,i) | t = -2, 0 <= i < {width}) : u(t,i) = 3;
     """)
     assert_like_the_interpreter(system)
-    assert sweeps
 
 
 def rounds(body):
@@ -127,24 +127,24 @@ def rounds(body):
 
 @pytest.mark.parametrize("numbers", ["float64", "float32", "float16", "fraction"])
 @pytest.mark.parametrize(
-    ("body", "scanned"),
+    "body",
     [
-        ("s(t,i-1) + e(t,0) / (i + 3)", True),
-        ("s(t,i-1) - 0.1 + e(t,0)", True),
-        ("max(e(t,0) * i / 7, s(t,i-1))", True),
-        ("s(t,i-1) / 2 + e(t,0)", False),
+        "s(t,i-1) + e(t,0) / (i + 3)",
+        "s(t,i-1) - 0.1 + e(t,0)",
+        "max(e(t,0) * i / 7, s(t,i-1))",
+        "s(t,i-1) / 2 + e(t,0)",
+        "s(t,i-1) * 1.1 / e(t,0)",
+        "s(t,i-1) - e(t,0) - 0.1",
     ],
 )
-def test_a_running_sum_inside_a_tangle_is_scanned(monkeypatch, body, scanned, numbers):
+def test_a_running_sum_inside_a_cyclic_component_keeps_its_order(body, numbers):
     system = rounds(body)
     assert_like_the_interpreter(system, numbers)
-    made = spy(monkeypatch, Turns, "__init__")
     outputs = run(system, numbers=numbers)
-    assert any(kind is Batch.LINE for _, kind, *_ in made) == scanned
     assert evict(system, numbers=numbers).outputs["S"].tolist() == outputs["S"].tolist()
 
 
-def test_eviction_scans_a_copy_through_one_cell():
+def test_eviction_scans_a_copy_through_one_slot():
     system = parse("""
         system ((i) | 0 <= i < 50) { x(i) = x(i-1); }
         input ((i) | i = -1) : x(i) = 7;
@@ -182,3 +182,13 @@ def test_the_second_operand_wins_a_tie_between_zeros(body, pick, numbers):
     assert not expected.any()
     for outputs in run(system, numbers=numbers), evict(system, numbers=numbers).outputs:
         assert outputs["U"].tobytes() == expected.tobytes()
+
+
+def test_a_loop_shows_its_source_and_holds_no_text_of_the_system():
+    (equation,) = parse(
+        "system ((secret) | 0 <= secret < 9) { spy(secret) = 4.25 * sqrt(spy(secret-1)); }"
+    ).equations
+    loop = Loop(None, [equation.body], taps(equation.body), dtype_named("float64").meaning, 1)
+    words = set(re.findall(r"\w+", inspect.getsource(loop.start)))
+    assert {"read0", "known0", "function0"} < words
+    assert all(re.fullmatch(r"def|fire|memory|batches|for|in|yield|[a-z]+[01]", word) for word in words)

@@ -10,9 +10,20 @@ import sympy
 from hypothesis import given, settings
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from sure_core import SpecError, analyse, legal_cone, load, parse, search_affine, search_linear, unfold
+from sure_core import (
+    SpecError,
+    analyse,
+    legal_cone,
+    load,
+    parse,
+    search_affine,
+    search_linear,
+    unfold,
+    uniformize,
+)
 from sure_core.model import Dependence, InputFace
-from sure_core.search import affine, linear, vertices
+from sure_core.search import affine, linear
+from sure_core.search import cone as cones
 from tests.interpreter import Interpreter
 from tests.random_systems import systems
 
@@ -148,8 +159,8 @@ def test_reads_that_never_occur_ask_nothing():
 
 
 def test_a_tap_is_followed_only_into_the_pieces_that_it_reads(monkeypatch):
-    clips, clip = [], vertices._clip
-    monkeypatch.setattr(vertices, "_clip", lambda *given: clips.append(1) or clip(*given))
+    clips, clip = [], cones.vertices
+    monkeypatch.setattr(cones, "vertices", lambda *given: clips.append(1) or clip(*given))
     pieces = "".join(f"v(i | i = {n}) = v(i-1);" for n in range(1, 40))
     assert search_linear(parse(f"system ((i) | 0 <= i < 40) {{ v(i | i = 0) = 1; {pieces} }}")).latency == 40
     assert len(clips) <= 2 * 40
@@ -298,3 +309,50 @@ def test_the_linear_search_needs_only_numpy():
 def test_a_cone_holds_only_vectors():
     with pytest.raises(SpecError, match="must be a list of integers"):
         _ = 1 in legal_cone(load("axpy"))
+
+
+def steep(slope, rows, body):
+    """A band two points wide, whose slope is too large for a solver that computes in floats."""
+    across = f"j - {slope}*i"
+    faces = [f"i = -1, -2 <= {across} < 4", *(f"0 <= i < {rows}, {across} = {at}" for at in (-2, -1, 2, 3))]
+    inputs = "".join(f"input ((i,j) | {face}) : u(i,j) = 1;" for face in faces)
+    return parse(f"system ((i,j) | 0 <= i < {rows}, 0 <= {across} < 2) {{ u(i,j) = {body}; }} {inputs}")
+
+
+def test_a_huge_slope_fools_no_proof():
+    slope = 10**12 + 1
+    result = search_affine(steep(slope, 4, f"u(i-1,j-{slope + 1})"))
+    assert (result.latency, result.optimal) == (2, True)
+    slope = 10**15 + 5
+    assert search_affine(steep(slope, 2, f"u(i-1,j-{slope + 2}) + u(i-1,j-{slope - 2})")).latency == 1
+
+
+def test_only_an_exact_bound_is_called_proved(monkeypatch):
+    system = load("mesh_stride2", N=8)
+    assert (search_affine(system).latency, search_affine(system).optimal) == (15, True)
+    monkeypatch.setattr(affine, "_MOST_EXACT", 0)
+    result = search_affine(system)
+    assert (result.latency, result.bound) == (15, 7) and "proved" not in result.reason
+
+
+CHOLESKY = """N = 4;
+    system ((i,j,k) | 0 <= k < j <= i < N) { a(i,j,k) = a(i,j,k-1) - a(i,k,k-1) * a(j,k,k-1) / a(k,k,k-1); }
+    input A[N][N] ((i,j,k) | 0 <= j <= i < N, k = -1) : a(i,j,k) = A[i][j];"""
+TWO_PASSES = """N = 4;
+    system ((i) | 0 <= i < N) { f(i) = f(i-1) + 1; b(i | i = N-1) = f(i); b(i | i < N-1) = b(i+1) + f(i); }
+    input ((i) | i = -1) : f(i) = 0;"""
+
+
+@pytest.mark.parametrize("system", [uniformize(parse(CHOLESKY)).system, parse(TWO_PASSES), load("matmul")])
+def test_a_schedule_that_holds_at_every_size_is_preferred(system):
+    result = search_affine(system)
+    assert result.latency == shortest_by_points(system) and result.reason.endswith("it holds at every size")
+    assert result.report.times.min() == 0
+    for size in 2, 3, 5, 6, 11:
+        assert analyse(system.with_parameters(N=size), result.schedule).legal
+
+
+def test_a_schedule_for_one_size_says_so():
+    result = search_affine(load("zigzag", N=3))
+    assert result.reason.endswith("checked at this size only")
+    assert not analyse(load("zigzag", N=4), result.schedule).legal

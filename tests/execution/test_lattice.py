@@ -4,7 +4,6 @@ import pytest
 from sure_core import LimitError, SpecError, dependency_graph, load, parse, run, unfold
 from sure_core.catalog import KERNELS
 from sure_core.execution import count_values
-from sure_core.polyhedra.loops import inequalities
 
 
 def normals(system):
@@ -40,7 +39,7 @@ def test_a_band_costs_its_points_not_its_box():
         input ((i,j) | i = -1, -1 <= j < 1) : a(i,j) = j;
         output A[2] ((i,j) | i = N-1, i <= j <= i+1) : A[j-i] = a(i,j);
     """)
-    assert len(unfold(system).directories["a"].table) < 3 * 10**5
+    assert len(unfold(system).index(unfold(system).sources["a"]).table) < 3 * 10**5
     assert run(system)["A"].tolist() == [99_999, 100_000]
 
 
@@ -56,7 +55,7 @@ def test_a_band_costs_its_points_not_its_box():
 def test_a_band_is_walked_along_its_length(band):
     system = parse(f"system ((i,j,k) | 0 <= i < 40, {band}) {{ a(i,j,k) = 1; }}")
     lattice, grid = unfold(system), np.indices((40, 90, 130)).reshape(3, -1).T - (0, 5, 5)
-    rows = inequalities(system, system.domain)
+    rows = system.inequalities(system.domain)
     inside = grid[np.all([grid @ slopes + offset >= 0 for slopes, offset in rows], axis=0)].tolist()
     assert sorted(lattice.coordinates().tolist()) == inside
     assert [lattice.locate(lattice.id_of("a", point))[1] for point in inside] == list(map(tuple, inside))

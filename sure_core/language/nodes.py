@@ -1,0 +1,107 @@
+"""The syntax tree of a `.sure` text. It knows nothing yet of what its names mean."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from lark import Token
+
+__all__ = [
+    "Chain",
+    "DataNode",
+    "EquationNode",
+    "FaceNode",
+    "Kind",
+    "Node",
+    "ParameterNode",
+    "Region",
+    "Statement",
+    "SystemNode",
+    "TauNode",
+]
+
+Kind = Literal["number", "name", "call", "element", "operator"]
+
+
+class Node(NamedTuple):
+    """An expression as written."""
+
+    kind: Kind
+    token: Token
+    children: tuple[Node, ...] = ()
+    depth: int = 0  # of operations
+    brackets: int = 0
+
+    @property
+    def first(self) -> Token:
+        """The token that starts it."""
+        node = self
+        while node.kind == "operator" and len(node.children) == 2:
+            node = node.children[0]
+        return node.token
+
+
+class Chain(NamedTuple):
+    """`0 <= i < N`. There is one relation fewer than there are sides."""
+
+    sides: tuple[Node, ...]
+    relations: tuple[Token, ...]
+
+
+class Region(NamedTuple):
+    """`((indices) | chains)`."""
+
+    indices: tuple[Node, ...]
+    chains: tuple[Chain, ...]
+
+
+class EquationNode(NamedTuple):
+    """`variable(indices | chains) = body;`."""
+
+    variable: Token
+    indices: tuple[Node, ...]
+    chains: tuple[Chain, ...] | None
+    body: Node
+
+
+class ParameterNode(NamedTuple):
+    """`name = value;`."""
+
+    name: Token
+    value: Node
+
+
+class SystemNode(NamedTuple):
+    """`system region { equations }`."""
+
+    keyword: Token
+    region: Region
+    equations: tuple[EquationNode, ...]
+
+
+class FaceNode(NamedTuple):
+    """`input tensor region : target = body;`, or the same with `output`."""
+
+    keyword: Token
+    tensor: Node | None
+    region: Region
+    target: Node
+    body: Node
+
+
+class TauNode(NamedTuple):
+    """`tau = [components];`."""
+
+    keyword: Token
+    components: tuple[Node, ...]
+
+
+class DataNode(NamedTuple):
+    """`data tensor = numbers;`. The numbers are still one piece of text."""
+
+    keyword: Token
+    tensor: Token
+    numbers: Token
+
+
+Statement = ParameterNode | SystemNode | FaceNode | TauNode | DataNode

@@ -1,0 +1,26 @@
+"""The trunk is all that the first chapters need."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+WINGS = ["transforms", "search", "systolic", "tile", "cli"]
+SCRIPT = """if True:
+    import json, sys
+    from IPython import InteractiveShell
+    shell = InteractiveShell.instance()
+    for cell in json.load(sys.stdin):
+        shell.run_cell(cell, silent=True).raise_error()
+    print(*sys.modules)"""
+
+
+@pytest.mark.parametrize("chapter", ["foundations", "axpy", "scal"])
+def test_a_first_chapter_loads_no_wing_but_the_catalog_and_the_views(chapter):
+    cells = json.loads((Path(__file__).parents[1] / "book" / f"{chapter}.ipynb").read_bytes())["cells"]
+    code = json.dumps(["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"])
+    modules = subprocess.check_output([sys.executable, "-c", SCRIPT], input=code, encoding="utf-8").split()
+    assert "sure_core.timing" in modules
+    assert [wing for wing in WINGS if f"sure_core.{wing}" in modules] == []
