@@ -5,7 +5,7 @@ import pytest
 from matplotlib.path import Path
 
 from sure_core import SpecError, analyse, load, parse
-from sure_core.views import Labels, Lines, draw_cone, draw_timetable, explore_cone
+from sure_core.views import Labels, Lines, draw_cone, draw_timetable, explore, explore_cone
 from tests.interpreter import Interpreter
 
 # Its dependences allow some τ, and the face at j = N refuses them all.
@@ -88,10 +88,10 @@ def test_other_ranks_are_refused():
     [
         ({"N": 9}, "✓ τ = (2,1) is legal", {"latency": 25, "shortest τ": "(2,1) in 25 steps"}),
         ({"tau_i": 4}, "✓ τ = (4,1) is legal", {"latency": 26, "free latency": 15}),
-        ({"tau_j": 2}, "✗ τ = (2,2) is refused: the dependence u → u, θ = (1,-1), fails", {}),
+        ({"tau_j": 2}, "✗ τ = (2,2) is refused: the dependence u → u, θ = (1,−1), fails", {}),
         ({"system": "open"}, "✗ τ = (2,1) is refused: flux fails", {"shortest τ": "none"}),
-        ({"system": "open", "flux": False}, "✓ τ = (2,1) is legal", {"latency": 16}),
-        ({"flux": False}, "✓ τ = (2,1) is legal", {"latency": 16}),
+        ({"system": "open", "flux": False}, "✓ τ = (2,1) (flux unchecked) is legal.", {"latency": 16}),
+        ({"flux": False}, "✓ τ = (2,1) (flux unchecked) is legal.", {"latency": 16}),
     ],
 )
 def test_every_control_changes_the_picture(state, verdict, figures):
@@ -102,3 +102,11 @@ def test_every_control_changes_the_picture(state, verdict, figures):
     assert explorer.view.headline.startswith(verdict)
     assert figures.items() <= explorer.view.figures.items()
     assert explorer.drawing.picture != before
+
+
+@pytest.mark.parametrize("flux", [True, False])
+@pytest.mark.parametrize("tau", [(2, 1), (1, -1), (0, 0)])
+def test_the_verdict_is_the_common_explorers(tau, flux):
+    cone = explore_cone({"open": OPEN_ROD}, tau, N=4)
+    cone.restore({"flux": flux})
+    assert cone.view.headline == explore(OPEN_ROD, tau, flux=flux).view.headline

@@ -17,6 +17,7 @@ from sure_core.polyhedra import primitive
 from sure_core.search import Cone, equation_vertices, legal_cone, search_linear
 from sure_core.timing import Report, analyse
 from sure_core.views.explorers.explorer import Explorer, View, choice, slider, switch
+from sure_core.views.explorers.wavefront import verdict_view
 from sure_core.views.painters.layers import Axis, Dots, Labels, Layer, Lines, Polygons
 from sure_core.views.painters.shapes import Reals, between, boxes, curve
 from sure_core.views.scenes.lattice import minus_signs
@@ -129,21 +130,16 @@ def explore_cone(subjects: Mapping[str, str | System], tau: Sequence[int], N: in
     def at_size(label: str, size: int, flux: bool) -> tuple[System, dict[str, object]]:
         system = systems[label].with_parameters(N=size)
         best = search_linear(system, flux=flux)
-        shortest = f"{vector_text(best.tau)} in {best.latency} steps" if best.tau else "none"
+        shortest = f"{minus_signs(vector_text(best.tau))} in {best.latency} steps" if best.tau else "none"
         return system, {"shortest τ": shortest, "free latency": analyse(system).latency}
 
     def show(system: str, N: int, tau_i: int, tau_j: int, flux: bool) -> View:
         sized, rivals = at_size(system, N, flux)
         report = analyse(sized, (tau_i, tau_j), flux=flux)
         scenes = [draw_cone(sized, (tau_i, tau_j), "Every τ", flux), draw_timetable(report, "This τ's steps")]
-        verdict = f"is refused: {report.refusal}" if report.refusal else "is legal"
+        view = verdict_view([replace(scene, share=0.5) for scene in scenes], report, flux)
         costs = {"latency": report.latency, "peak live": report.peak_live} if report.legal else {}
-        return View(
-            [replace(scene, share=0.5) for scene in scenes],
-            f"{report.schedule} {verdict}",
-            legal=report.legal,
-            figures=costs | rivals,
-        )
+        return replace(view, figures=costs | rivals)
 
     controls = {"system": choice("system", systems), "N": slider("N", N, 2, 9)}
     for index, component in zip("ij", tau, strict=True):

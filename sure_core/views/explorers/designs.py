@@ -8,50 +8,45 @@ from functools import partial
 from numbers import Integral
 from typing import Any
 
-import numpy as np
-
-from sure_core.errors import LimitError, RefusedError, SpecError
-from sure_core.execution import random_tensors
-from sure_core.model import System
+from sure_core.errors import LimitError, RefusedError, RunError, SpecError
 from sure_core.polyhedra import Point
 from sure_core.systolic import DesignSpace, map_report
 from sure_core.systolic.allocation import AllocationLike, as_allocation
 from sure_core.timing import Report, ScheduleLike
 from sure_core.views.explorers.explorer import Explorer, State, View, choice, slider
+from sure_core.views.explorers.runs import data_caveats, sample_inputs, value_caveats
 from sure_core.views.explorers.subjects import Subject, Subjects
-from sure_core.views.explorers.wavefront import refused_view, schedule_name
+from sure_core.views.explorers.wavefront import schedule_name, verdict_view
 from sure_core.views.painters.layers import Axis, Dots, Labels
 from sure_core.views.scenes.array import draw_array
 from sure_core.views.scenes.lattice import lattice_scene, minus_signs
 from sure_core.views.scenes.layout import MAX_DRAWN
 from sure_core.views.scenes.scene import Scene
 
-__all__ = ["array_view", "draw_design_space", "explore_array", "sample_inputs"]
+__all__ = ["array_view", "draw_design_space", "explore_array"]
 
 _LARGEST = 8
 _OWN = "your own"
-
-
-def sample_inputs(system: System) -> dict[str, Any]:
-    """Whole numbers from 1 to 9 for each input tensor that has no data of the right size."""
-    sizes = {data.tensor: data.values.size if data.values.ndim else None for data in system.data}
-    drawn = random_tensors(system, 0)
-    return {
-        name: np.floor(4.5 * x + 5.5) for name, x in drawn.items() if sizes.get(name, 0) not in (None, x.size)
-    }
 
 
 def array_view(report: Report, allocation: AllocationLike, flux: bool = True) -> View:
     """The running array and its lattice on one clock, or the reason why there is no array."""
     lattice, name = lattice_scene(report), schedule_name(report, flux)
     if report.refusal:
-        return refused_view([lattice], report, flux)
+        return verdict_view([lattice], report, flux)
     try:
         design = map_report(report, allocation)
         if design.latency > MAX_DRAWN:
             cause = f"it would run for {design.latency:,} steps, and a picture holds {MAX_DRAWN:,}"
             raise LimitError(cause, repair="Use a smaller τ.")
-        run = design.simulate(sample_inputs(report.system))
+        made_up = sample_inputs(report.system)
+        caveats = [*data_caveats(report.system, made_up)]
+        run = design.simulate(made_up)
+        caveats += value_caveats(report.system, made_up, run.trace, run.outputs)
+    except RunError as error:
+        return View(
+            [lattice], f"{name} is legal, but the run fails:", legal=False, error=str(error), caveats=caveats
+        )
     except (RefusedError, SpecError) as error:
         return View([lattice], f"No array: {minus_signs(error.cause)}. {error.repair}", legal=False)
     array = draw_array(run)
@@ -67,7 +62,7 @@ def array_view(report: Report, allocation: AllocationLike, flux: bool = True) ->
     outcome = "match" if run.matches else "differ from"
     verdict = f"{name} and {minus_signs(design.allocation)}: {'; '.join(roles) or 'no links'}."
     verdict += f" The outputs {outcome} the evaluator's."
-    return View([array, lattice], verdict, legal=run.matches, figures=design.figures)
+    return View([array, lattice], verdict, legal=run.matches, figures=design.figures, caveats=caveats)
 
 
 def explore_array(

@@ -17,9 +17,7 @@ from sure_core.model import Table
 from sure_core.views.painters.flatten import Flat, pack
 from sure_core.views.scenes.scene import Panels, Scene
 
-__all__ = ["MAX_TEXT", "Explorer", "View", "choice", "slider", "switch"]
-
-MAX_TEXT = 20_000  # characters in a text control
+__all__ = ["Explorer", "View", "choice", "slider", "switch"]
 
 State = Mapping[str, Any]
 
@@ -57,29 +55,43 @@ class View:
     tables: Sequence[Table] = ()  # shown under the drawing
     idle: Collection[str] = ()  # the controls that have no effect at this setting
     error: str = ""  # shown line for line, so that a caret stays under its column
+    caveats: Sequence[SureError] = ()  # what was replaced or is in doubt; any one withholds the tick
+
+    @property
+    def _mood(self) -> tuple[str, str]:
+        if self.legal is not False and self.caveats:
+            return "⚠ ", "sure-doubted"
+        return {True: ("✓ ", "sure-legal"), False: ("✗ ", "sure-refused"), None: ("", "")}[self.legal]
 
     @property
     def headline(self) -> str:
         """The verdict, with its sign."""
-        return {True: "✓ ", False: "✗ ", None: ""}[self.legal] + self.verdict
+        return self._mood[0] + self.verdict
+
+    @property
+    def message(self) -> str:
+        """The error and the caveats. A caveat names its line, without quoting it."""
+        notes = (
+            f"{f'Line {c.position.line}: ' if c.position else ''}{c.cause}. {c.repair}" for c in self.caveats
+        )
+        return "\n".join(filter(None, [self.error, *map(str.strip, notes)]))
 
     def __str__(self) -> str:
         figures = "; ".join(f"{name} {value}" for name, value in self.figures.items())
-        return "\n".join(filter(None, [self.headline, self.error, figures]))
+        return "\n".join(filter(None, [self.headline, self.message, figures]))
 
     def html(self) -> str:
-        """The verdict, any error, and the figures."""
+        """The verdict, its message, and the figures."""
         lines = "".join(
             f'<div class="{"sure-excerpt" * line.startswith("    ")}">{escape(line)}</div>'
-            for line in self.error.split("\n")
+            for line in self.message.split("\n")
         )
         figures = "".join(
             f"<span>{escape(name)} <b>{escape(str(value))}</b></span> "
             for name, value in self.figures.items()
         )
-        mood = {True: "sure-legal", False: "sure-refused", None: ""}[self.legal]
         return (
-            f'<div class="sure-verdict {mood}" role="status"><div>{escape(self.headline)}</div>'
+            f'<div class="sure-verdict {self._mood[1]}" role="status"><div>{escape(self.headline)}</div>'
             f'<div class="sure-message">{lines}</div><div class="sure-figures">{figures}</div></div>'
         ) * bool(str(self))
 
@@ -105,8 +117,7 @@ def _check(name: str, control: Any, value: object) -> None:
         fits = fits and control.min <= value <= control.max
         wanted = f"{'an integer' if kind is int else 'a number'} from {control.min} to {control.max}"
     else:
-        fits = fits and len(str(value)) <= MAX_TEXT
-        wanted = "true or false" if kind is bool else f"a text of at most {MAX_TEXT:,} characters"
+        wanted = "true or false" if kind is bool else "a text"
     if not fits:
         raise SpecError(f"the control {name} cannot be {value!r:.40}", repair=f"Make it {wanted}.")
 
@@ -151,30 +162,27 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         known = {name: state[name] for name in self.controls if name in state}
         for name, value in known.items():
             _check(name, self.controls[name], value)
-        self._restoring = True
-        try:
-            for name, value in known.items():
-                self.controls[name].value = value
-        finally:
-            self._restoring = False
-        self._present(*self._compute(self.state))
-
-    def _preset(self, name: str, value: object) -> State:
-        given = self._presets[name](value) if name in self._presets else {}
-        return {other: given[other] for other in given if other in self.controls}
+        self._update(lambda: known)
 
     def _moved(self, name: str, value: object) -> None:
         if not self._restoring:
-            self.restore(self._preset(name, value))
+            self._update(lambda: self._presets[name](value) if name in self._presets else {})
 
-    def _compute(self, state: State) -> tuple[View, Flat]:
+    def _update(self, changes: Callable[[], State]) -> None:
+        self._restoring = True
         try:
-            view = self._show(**state)
+            for name, value in changes().items():
+                if name in self.controls:
+                    _check(name, self.controls[name], value)
+                    self.controls[name].value = value
+            view = self._show(**self.state)
             picture = pack(view.scenes)
-        except Exception as error:  # ipywidgets would only log it, and leave a stale picture
+        except Exception as error:  # ipywidgets would only log it, and leave the last verdict on show
             message = str(error) if isinstance(error, SureError) else f"{type(error).__name__}: {error}"
             view, picture = View([], "Nothing to show:", legal=False, error=message), pack([])
-        return view, picture
+        finally:
+            self._restoring = False
+        self._present(view, picture)
 
     def _present(self, view: View, picture: Flat) -> None:
         self.drawing.picture = picture

@@ -14,7 +14,7 @@ from sure_core.views.scenes.lattice import lattice_scene, minus_signs
 from sure_core.views.scenes.liveness import draw_live
 from sure_core.views.scenes.scene import Scene
 
-__all__ = ["explore", "refused_view", "schedule_name", "schedule_view"]
+__all__ = ["explore", "schedule_name", "schedule_view", "verdict_view"]
 
 _MOST_CAPTIONS = 2000
 
@@ -26,30 +26,29 @@ def schedule_name(report: Report, flux: bool) -> str:
     return str(report.schedule).capitalize()
 
 
-def refused_view(scenes: Sequence[Scene], report: Report, flux: bool) -> View:
-    """The scenes, under the reason why the schedule is refused."""
-    return View(
-        scenes, minus_signs(f"{schedule_name(report, flux)} is refused: {report.refusal}."), legal=False
-    )
+def verdict_view(scenes: Sequence[Scene], report: Report, flux: bool) -> View:
+    """The scenes, under the word that the schedule is legal, or the reason why it is refused."""
+    outcome = f"is refused: {report.refusal}" if report.refusal else "is legal"
+    return View(scenes, minus_signs(f"{schedule_name(report, flux)} {outcome}."), legal=report.legal)
 
 
 def schedule_view(report: Report, flux: bool = True) -> View:
     """The lattice and the live values, under the verdict and the costs."""
-    lattice, name = lattice_scene(report), schedule_name(report, flux)
-    scenes = [lattice, draw_live(report)]
+    lattice = lattice_scene(report)
+    view = verdict_view([lattice, draw_live(report)], report, flux)
     if report.refusal:
-        return refused_view(scenes, report, flux)
+        return view
     if len(report.steps) <= _MOST_CAPTIONS:
         firing = np.bincount(report.clock.ticks[: report.work], minlength=len(report.steps))
         counts = zip(report.steps.tolist(), firing.tolist(), report.live.tolist(), strict=True)
         lattice.captions = {step: f"{fired:,} firing, {live:,} live" for step, fired, live in counts}
     peaks = ", ".join(f"{variable} {peak:,}" for variable, peak in report.peak_live_by_variable.items())
-    figures = {
+    view.figures = {
         "latency": f"{report.latency:,}",
         "work": f"{report.work:,}",
         "peak live": f"{report.peak_live:,} ({peaks})",
     }
-    return View(scenes, f"{name} is legal.", legal=True, figures=figures)
+    return view
 
 
 def explore(

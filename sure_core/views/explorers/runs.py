@@ -1,0 +1,56 @@
+"""What a verdict must say about a run: the data that was made up for it, and values that are not finite."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from sure_core.errors import RunError, SureError
+from sure_core.execution import Outputs, random_tensors, run, unfold
+from sure_core.model import System, value_text
+
+__all__ = ["data_caveats", "sample_inputs", "value_caveats"]
+
+
+def sample_inputs(system: System) -> dict[str, Any]:
+    """Whole numbers from 1 to 9 for each input tensor that has no data of the right size."""
+    sizes = {data.tensor: data.values.size if data.values.ndim else None for data in system.data}
+    drawn = random_tensors(system, 0)
+    return {
+        name: np.floor(4.5 * x + 5.5) for name, x in drawn.items() if sizes.get(name, 0) not in (None, x.size)
+    }
+
+
+def data_caveats(system: System, made_up: Mapping[str, Any]) -> Iterator[SureError]:
+    """Why each of these inputs was made up."""
+    given = {data.tensor: data for data in system.data}
+    for name, values in made_up.items():
+        if data := given.get(name):
+            cause = (
+                f"{name} is made up: it needs {values.size:,} numbers, and its data has {data.values.size:,}"
+            )
+            yield SureError(cause, data.position, "Give that many, or one number to fill it.")
+        else:
+            repair = f"Write 'data {name} = {{ ... }};'."
+            yield SureError(f"{name} is made up: it has no data", system.input_tensors[name].position, repair)
+
+
+def value_caveats(
+    system: System, made_up: Mapping[str, Any], values: Any, outputs: Outputs
+) -> list[SureError]:
+    """What is amiss in a run's values, given by id. Raises `RunError` if an output is not finite."""
+    for name, tensor in outputs.items():
+        if not np.isfinite(tensor[outputs.written[name]]).all():
+            run(system, made_up)  # traces the fault to its operation, unless it came in with the data
+            position = system.output_tensors[name].position
+            raise RunError(f"{name} is not finite, and nor is the data", position, "Give finite data.")
+    if not len(lost := np.flatnonzero(~np.isfinite(values))):
+        return []
+    block = unfold(system).block_of(int(lost[0]))
+    value = value_text(block.definition.variable, block.points[lost[0] - block.start])
+    cause = f"{value} is {values[lost[0]]}, although the outputs are finite"
+    return [
+        SureError(cause, block.definition.position, "Change the data, or guard the operation with select.")
+    ]
