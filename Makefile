@@ -5,7 +5,7 @@ NOTEBOOKS ?= $(wildcard book/*.ipynb)
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: book html lab pdf test lint unit nbval site browser notebooks bench clean
+.PHONY: book html lab pdf test lint unit nbval site browser browsers notebooks bench clean
 
 book: html  ## build the site and serve it on loopback
 	@$(BIN)/python -m book._tools.serve --port $(PORT)
@@ -39,6 +39,10 @@ site: html browser
 
 browser: $(READY)
 	$(BIN)/python -m book._tools.browser
+
+browsers: html  ## a chapter and the playground in Firefox and WebKit; not part of `make test`
+	$(BIN)/python -m book._tools.browser --others
+	SURE_SITE=_build/html $(BIN)/pytest -v tests/site/other_browsers.py
 
 notebooks: $(READY)  ## run the notebooks in place and store their outputs
 	$(BIN)/python -m book._tools.refresh $(NOTEBOOKS)

@@ -1,6 +1,7 @@
 """The headless Chromium that tests the site, times it and prints it.
 
 ``python -m book._tools.browser`` makes sure that there is one: on PATH, else Debian's, else Playwright's.
+With ``--others`` it does so for Debian's Firefox and WebKit, which ``make browsers`` needs.
 """
 
 import os
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
-__all__ = ["chromium"]
+__all__ = ["chromium", "other_browsers"]
 
 _NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
 # The site needs no other host, so the browser is given no way to find one.
@@ -34,12 +35,34 @@ def chromium() -> Iterator[Browser]:
         yield browser
 
 
-def _install() -> None:
-    if not _on_path() and Path("/etc/debian_version").exists() and os.geteuid() == 0:
+def other_browsers() -> dict[str, str | None]:
+    """The programs that ``make browsers`` runs, by their Debian packages. None stands for a missing one."""
+    return {
+        "firefox-esr": shutil.which("firefox-esr") or shutil.which("firefox"),
+        "webkit2gtk-driver": next(map(str, Path("/usr/lib").glob("*/webkit2gtk-*/MiniBrowser")), None),
+        "xvfb": shutil.which("xvfb-run"),
+        "xauth": shutil.which("xauth"),
+    }
+
+
+def _apt_install(*packages: str) -> None:
+    if Path("/etc/debian_version").exists() and os.geteuid() == 0:
         subprocess.run(["apt-get", "update", "-qq"])
         subprocess.run(
-            ["apt-get", "install", "-qq", "--no-install-recommends", "chromium", "fonts-dejavu-core"]
+            ["apt-get", "install", "-qq", "--no-install-recommends", *packages, "fonts-dejavu-core"]
         )
+
+
+def _install_others() -> None:
+    if not all(other_browsers().values()):
+        _apt_install(*other_browsers())
+    if missing := [package for package, program in other_browsers().items() if not program]:
+        sys.exit(f"Install Debian's {', '.join(missing)} and run this again.")
+
+
+def _install() -> None:
+    if not _on_path():
+        _apt_install("chromium")
     if (
         not _on_path()
         and subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"]).returncode
@@ -48,4 +71,4 @@ def _install() -> None:
 
 
 if __name__ == "__main__":
-    _install()
+    _install_others() if sys.argv[1:] == ["--others"] else _install()
