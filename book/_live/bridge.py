@@ -131,7 +131,12 @@ class Bridge:
             return
         self._explorer = request["explorer"]
         if request["type"] == "restore":
-            self.explorers[self._explorer].restore(request["state"])
+            explorer = self.explorers[self._explorer]
+            if unknown := request["state"].keys() - explorer.state.keys():
+                raise SureError(
+                    f"there is no control {min(unknown)!r:.40}", repair="Set the controls yourself."
+                )
+            explorer.restore(request["state"])
         elif channel := comm.get_comm_manager().get_comm(request["comm_id"]):
             channel.handle_msg({"content": request, "buffers": [memoryview(b) for b in buffers]})
 

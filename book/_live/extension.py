@@ -15,16 +15,16 @@ from sphinx.util.typing import ExtensionMetadata
 
 from .._tools.markup import code_cells, output_of
 from . import assets
+from .addresses import APP, VENDOR, address_by_content, edition_tags
 from .licences import licence_text
 
 __all__ = ["setup"]
 
 _log = logging.getLogger(__name__)
-_FOLDER = "_static/_live"
 # With no script running, this is all that a reader sees beside the picture.
 _PANEL = """<div class="live-panel mathjax_ignore">
 <div class="live-host"></div>
-<p class="live-error" role="alert"></p>
+<div class="live-verdict"><p class="live-error" role="alert"></p><p class="live-wait" role="status"></p></div>
 <div class="live-bar">
 <span class="live-status" role="status">A still picture: the controls need JavaScript.</span>
 </div></div>"""
@@ -51,9 +51,10 @@ def _is_live(app: Sphinx, page: str) -> bool:
 def _add_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object) -> None:
     licences = context["pathto"]("_static/licences.txt", True)
     context["theme_extra_footer"] = f'<a href="{licences}">Licences of the code that this site serves</a>'
+    context["metatags"] = context.get("metatags", "") + edition_tags()
     if _is_live(app, page):
-        app.add_css_file("_live/live.css")
-        app.add_js_file("_live/boot.js", loading_method="async", **{"data-page": page})  # type: ignore[arg-type]
+        app.add_css_file("_live/app/live.css")
+        app.add_js_file("_live/app/boot.js", loading_method="async", **{"data-page": page})  # type: ignore[arg-type]
 
 
 def _record(notebook: Path, target: Path) -> None:
@@ -72,24 +73,24 @@ def _copy_assets(app: Sphinx) -> None:
         vendor = assets.vendor()
     except assets.AssetError as error:
         raise SystemExit(str(error)) from None
-    folder = app.outdir / _FOLDER
-    shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(assets.HERE / "static", folder)
-    shutil.copytree(vendor, folder / "vendor", ignore=shutil.ignore_patterns("licences"))
-    assets.pack_engine(folder / "engine.zip")
-    (folder.parent / "licences.txt").write_text(licence_text(vendor), encoding="utf-8-sig")
+    shutil.rmtree((app.outdir / APP).parent, ignore_errors=True)
+    shutil.copytree(assets.HERE / "static", app.outdir / APP)
+    shutil.copytree(vendor, app.outdir / VENDOR, ignore=shutil.ignore_patterns("licences"))
+    assets.pack_engine(app.outdir / APP / "engine.zip")
+    (app.outdir / "_static/licences.txt").write_text(licence_text(vendor), encoding="utf-8-sig")
     (app.outdir / ".nojekyll").touch()  # or GitHub Pages hides every folder that starts with "_"
 
 
-def _record_pages(app: Sphinx, failure: Exception | None) -> None:
+def _finish_site(app: Sphinx, failure: Exception | None) -> None:
     """Every build records every page, because the engine can change when no notebook does."""
     if failure or app.builder.format != "html":
         return
     pages = [page for page in app.env.found_docs if _is_live(app, page)]
     notebooks = [Path(app.env.doc2path(page)) for page in pages]
-    targets = [app.outdir / _FOLDER / "pages" / f"{page}.json" for page in pages]
+    targets = [app.outdir / APP / "pages" / f"{page}.json" for page in pages]
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(_record, notebooks, targets))
+    address_by_content(Path(app.outdir))
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
@@ -97,5 +98,5 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.connect("builder-inited", _copy_assets)
     app.connect("doctree-read", _mark_explorers)
     app.connect("html-page-context", _add_scripts)
-    app.connect("build-finished", _record_pages)
+    app.connect("build-finished", _finish_site, priority=900)  # after the theme has written its files
     return {"parallel_read_safe": True}

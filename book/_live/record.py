@@ -14,6 +14,7 @@ from .bridge import Bridge
 __all__ = ["record"]
 
 _HOST_ONLY = {"matplotlib", "scipy", "sympy", "pygments", "orjson"}
+_EDITOR = {"kernel", "text"}
 
 
 class _BrowserImportsOnly:
@@ -22,6 +23,16 @@ class _BrowserImportsOnly:
     def find_spec(self, name: str, *_: object) -> None:
         if name.partition(".")[0] in _HOST_ONLY:
             raise ModuleNotFoundError(f"a live cell cannot import {name}: the browser lacks it", name=name)
+
+
+def _hand_over_text(explorer: Any) -> dict[str, str]:
+    """Take out a playground's editor and menu, which the page replaces, and give each kernel's text."""
+    from sure_core.catalog import KERNELS
+    from sure_core.views.explorers.editor import example
+
+    box = explorer.children[0]
+    box.children = [control for name, control in explorer.controls.items() if name not in _EDITOR]
+    return {name: example(name) for name in KERNELS}
 
 
 def record(notebook: Path) -> dict[str, Any]:
@@ -37,8 +48,18 @@ def record(notebook: Path) -> dict[str, Any]:
         bridge.start(cells)
     from ipywidgets import Widget
 
+    states = bridge.states()
+    examples = {
+        name: _hand_over_text(bridge.explorers[name]) for name in states if states[name].keys() >= _EDITOR
+    }
     widgets = Widget.get_manager_state()["state"]
-    return {"cells": cells, "roots": bridge.roots(), "states": bridge.states(), "widgets": widgets}
+    return {
+        "cells": cells,
+        "roots": bridge.roots(),
+        "states": states,
+        "examples": examples,
+        "widgets": widgets,
+    }
 
 
 if __name__ == "__main__":

@@ -28,6 +28,10 @@ class _Handler(SimpleHTTPRequestHandler):
             self.server.requested.append(Path(self.translate_path(self.path)))
         return super().send_head()
 
+    def end_headers(self) -> None:
+        self.send_header("Cache-Control", f"max-age={self.server.max_age}")
+        super().end_headers()
+
     def handle(self) -> None:
         with contextlib.suppress(ConnectionError):  # the reader left the page
             super().handle()
@@ -40,6 +44,7 @@ class SiteServer(ThreadingHTTPServer):
     """Serves ``folder`` at ``url``, from a thread, inside a ``with`` block. Port 0 picks a free port."""
 
     request_queue_size = 64
+    max_age = 0  # seconds for which a browser may keep a file without asking again
 
     def __init__(self, folder: Path = BUILT, prefix: str = "/", port: int = 0) -> None:
         super().__init__(("127.0.0.1", port), partial(_Handler, directory=str(folder)))

@@ -29,13 +29,13 @@ def positions(control):
             control.locator(".noUi-handle").press(key)
             yield
         set_slider(control, original)
-    elif "widget-dropdown" in kind:
+    elif control.locator("select").count():
         menu = control.locator("select")
-        original = menu.evaluate("menu => menu.selectedIndex")
+        original = menu.input_value()
         for key in ["Home"] + ["ArrowDown"] * (menu.locator("option").count() - 1):
             menu.press(key)
             yield
-        menu.select_option(index=original)
+        menu.select_option(value=original)
     elif "widget-checkbox" in kind:
         control.locator("input").press("Space")
         yield

@@ -72,7 +72,7 @@ def test_the_browser_and_the_host_share_a_version(package):
 
 
 def test_the_site_serves_the_engine_as_it_is_now(site):
-    with zipfile.ZipFile(site.folder / "_static/_live/engine.zip") as archive:
+    with zipfile.ZipFile(next(site.folder.glob("_static/_live/app.*/engine.zip"))) as archive:
         for file in (ROOT / "sure_core").rglob("*.py"):
             assert archive.read(file.relative_to(ROOT).as_posix()) == file.read_bytes()
 

@@ -10,6 +10,8 @@ RELEASED = json.loads(Path(__file__).with_name("released_links.json").read_bytes
 
 @pytest.mark.parametrize("page", RELEASED)
 def test_every_released_name_is_still_there(site, page):
-    states = json.loads((site.folder / f"_static/_live/pages/{page}.json").read_bytes())["states"]
+    states = json.loads(next(site.folder.glob(f"_static/_live/app.*/pages/{page}.json")).read_bytes())[
+        "states"
+    ]
     for explorer, controls in RELEASED[page].items():
         assert set(controls.split()) <= set(states[explorer]), explorer

@@ -101,6 +101,7 @@ def test_a_fast_drag_skips_to_the_last_value(live):
         ("explorer=toy&v=1&state={%22size", "damaged"),
         ("explorer=toy&v=1&state=null", "damaged"),
         ("explorer=<b>gone</b>&v=1&state={}", "no explorer of that name"),
+        ('explorer=toy&v=1&state={"sise":9}', "no control 'sise'"),
         ('explorer=toy&v=1&state={"size":"<b>9</b>","text":""}', "<b>9</b>"),
     ],
 )
@@ -111,15 +112,14 @@ def test_a_bad_link_is_explained_as_text(live, fragment, message):
     assert live.problems == []
 
 
-def test_a_hang_leaves_the_page_usable_and_stopping_keeps_the_last_good_text(live):
+def test_a_hang_is_announced_and_can_be_stopped(live):
     [cell] = live.explorers()
-    cell.locator("textarea").fill("mine")
-    settle(cell)
     cell.locator("textarea").fill("hang")
+    expect(cell.locator(".live-wait")).to_contain_text("omputing…")
     with live.page.expect_navigation(wait_until="load", url=lambda url: "#" not in url):
         cell.get_by_role("button", name="Stop and reload").click()
     live.wait()
-    expect(cell.locator("textarea")).to_have_value("mine")
+    expect(cell.locator("textarea")).to_have_value("start")
 
 
 def test_a_change_made_while_python_loads_is_applied(visit):

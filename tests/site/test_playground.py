@@ -1,6 +1,7 @@
 """The playground and its links, on the built site."""
 
 import json
+import re
 from urllib.parse import urlencode
 
 import pytest
@@ -52,18 +53,11 @@ def test_a_system_too_large_for_a_tab_is_refused(visit):
     expect(cell.locator(".sure-message")).to_contain_text("70,000,000 values")
 
 
-def test_the_text_can_be_downloaded_and_survives_a_kernel_and_a_reload(visit):
+def test_the_text_can_be_downloaded(visit):
     cell = type_in(visit, MINE)
     with visit.page.expect_download() as download:
         cell.get_by_role("button", name="Download the text").click()
     assert download.value.path().read_text(encoding="utf-8") == MINE
-    cell.locator(".sure-control-kernel select").select_option("matmul")
-    settle(cell)
-    visit.page.reload()
-    visit.wait()
-    expect(cell.locator(".sure-figures")).to_contain_text("work 81")
-    cell.locator(".sure-control-kernel select").select_option("your own")
-    expect(cell.locator("textarea")).to_have_value(MINE)
 
 
 def test_a_copied_link_restores_the_state_in_another_browser(browser, visit):
@@ -79,7 +73,39 @@ def test_a_copied_link_restores_the_state_in_another_browser(browser, visit):
         assert other.problems == []
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("* 100 + i", "+ 1 / i", "^✗ The run fails:.*editor:2:.*1 / i is inf.*guard the operation"),
+        (
+            "= 0;",
+            "= X[1]; data X = {7};",
+            "^⚠ .*Line 3: X is made up: it needs 2 numbers, and its data has 1",
+        ),
+    ],
+    ids=["division by zero", "too little data"],
+)
+@pytest.mark.parametrize("picture", ["array", "wavefront"])
+def test_a_doubtful_run_gets_no_tick(visit, picture, old, new, verdict):
+    text = MINE.replace(old, new).replace("3000000000", "1")
+    cell = type_in(visit, text.replace("input (", "input X[2] (") if "X" in new else text)
+    cell.locator(".sure-control-tau input").fill("")
+    cell.locator(".sure-control-picture select").select_option(picture)
+    expect(cell.locator(".sure-verdict")).to_have_text(re.compile(verdict, re.S))
+
+
 def test_a_version_1_link_opens(visit):
     state = {"kernel": "your own", "text": MINE, "picture": "array", "schedule": "linear", "tau": "1"}
     visit.open(f"{PAGE}#{urlencode({'explorer': 'playground', 'v': 1, 'state': json.dumps(state)})}")
     expect(visit.page.locator(".sure-figures")).to_contain_text("cells 1 steps 7")
+
+
+def test_a_link_with_a_bad_setting_says_so_and_its_text_is_the_one_that_is_run(visit):
+    state = {"text": MINE.replace("10203040500", "10203040400"), "picture": "film"}
+    visit.open(f"{PAGE}#{urlencode({'explorer': 'playground', 'v': 1, 'state': json.dumps(state)})}")
+    [cell] = visit.explorers()
+    expect(cell.locator(".live-error")).to_contain_text("cannot be 'film'")
+    expect(cell.locator(".sure-verdict")).to_be_hidden()
+    cell.locator(".sure-control-picture select").select_option("dependency graph")
+    expect(cell.locator(".sure-verdict")).to_be_visible()
+    expect(cell.locator(".sure-tables tr").first).to_have_text("R106")

@@ -12,6 +12,11 @@
     await ready;
     for (const cell of document.querySelectorAll(".cell.tag_live")) cell.dataset.live = state;
     for (const status of document.querySelectorAll(".live-status")) status.textContent = text;
+    // Until a panel takes over, the stored picture would pass for the one that a link asks for.
+    const cell = document.getElementById(`explorer-${new URLSearchParams(location.hash.slice(1)).get("explorer")}`);
+    if (!cell || cell.querySelector(".live-verdict button")) return;
+    cell.toggleAttribute("data-stale", true);
+    cell.querySelector(".live-wait").textContent = "The link has not been applied yet.";
   }
 
   if (location.protocol === "file:") {
@@ -21,7 +26,7 @@
     const patience = setTimeout(announce, PATIENCE_MS, "failed", "Python is taking too long to load. Wait, or reload the page.");
     import(new URL("page.js", src))
       .then((page) => page.goLive(dataset.page, ready))
-      .catch((error) => announce("failed", `A still picture: the controls could not load (${error.message}).`))
+      .catch((error) => announce("failed", `The controls could not load (${error.message}). Reload the page to try again.`).then(reloadIfReplaced))
       .finally(() => clearTimeout(patience));
   }
 })();

@@ -1,9 +1,12 @@
-/** The address of a file of the live site, wherever the site is hosted. */
-export const locate = (path) => new URL(path, import.meta.url).href;
+// The build names this folder and the vendor's for their contents, and writes the latter's name here.
+const VENDOR = "../vendor/";
 
-/** Fetch a file of the live site. It is revalidated, so that the parts of two releases are never mixed. */
-export async function get(path, options = {}) {
-  const response = await fetch(locate(path), { cache: "no-cache", ...options });
+/** The address of a file of the live site, wherever the site is hosted. */
+export const locate = (path) => new URL(path.replace(/^vendor\//, VENDOR), import.meta.url).href;
+
+/** Fetch a file of the live site. An address never changes its content, so any cached copy will do. */
+export async function get(path, options) {
+  const response = await fetch(locate(path), options);
   if (!response.ok) throw new Error(`${path}: ${response.status}`);
   return response;
 }

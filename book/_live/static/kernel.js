@@ -27,6 +27,10 @@ export class Kernel {
     return { id, done: new Promise((resolve) => this.#waiting.set(id, resolve)) };
   }
 
+  stop() {
+    this.#worker.terminate();
+  }
+
   async #deliver(message) {
     if (message.type !== "done") return this.onComm(message);
     this.#waiting.get(message.request)(message);

@@ -24,5 +24,5 @@ export function linkedState() {
   throw new Error("it is damaged or cut short");
 }
 
-/** Take the state out of the address, once it no longer describes the page. */
-export const forgetLink = () => history.replaceState(null, "", location.pathname + location.search);
+/** Take the state out of the address, once it no longer describes the page. `note` outlasts a reload. */
+export const forgetLink = (note = null) => history.replaceState(note, "", location.pathname + location.search);

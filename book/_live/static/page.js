@@ -5,17 +5,24 @@ import { linkedExplorer, linkedState } from "./links.js";
 import { Panel } from "./panel.js";
 import { loadWidgets } from "./widgets.js";
 
+/** Returns the panel that took the link in the address, if any did. */
 function followLink(panels) {
   const name = linkedExplorer();
-  if (name === null) return;
-  const panel = panels.get(name) ?? [...panels.values()][0];
+  if (name === null) return null;
+  const panel = panels.get(name);
   try {
-    if (panel.name !== name) throw new Error("this page has no explorer of that name");
-    panel.restore(linkedState(), "The link");
+    if (!panel) throw new Error("this page has no explorer of that name");
+    panel.follow(linkedState());
+    return panel;
   } catch (error) {
-    panel.complain(`The link could not be restored: ${error.message}.`);
+    for (const each of panel ? [panel] : panels.values())
+      each.complain(`The link could not be restored: ${error.message}. Ask for the whole link, or set the controls yourself.`);
+    return null;
   }
-  panel.cell.scrollIntoView({ behavior: "instant" });
+}
+
+function scrollToLink(panels) {
+  if (linkedExplorer() !== null) (panels.get(linkedExplorer()) ?? [...panels.values()][0]).cell.scrollIntoView({ behavior: "instant" });
 }
 
 export async function goLive(page, ready) {
@@ -24,34 +31,45 @@ export async function goLive(page, ready) {
   const started = kernel.request({ type: "start", cells: saved.cells, roots: saved.roots }).done;
 
   await ready;
-  const panels = new Map(Object.keys(saved.roots).map((name) => [name, new Panel(name, saved.states[name], kernel)]));
-  function announce(state, status) {
+  const panels = new Map(Object.keys(saved.roots).map((name) => [name, new Panel(name, saved.states[name], saved.examples[name], kernel)]));
+  function announce(state, tell) {
     for (const cell of document.querySelectorAll(".cell.tag_live")) cell.dataset.live = state;
-    for (const panel of panels.values()) {
-      panel.say(status);
-      panel.watch();
-    }
+    panels.forEach(tell);
+  }
+  function fail(why) {
+    announce("failed", (panel) => panel.crashed(why));
+    reloadIfReplaced();
   }
 
   const panelOf = (commId) => panels.get(commId.slice(0, commId.lastIndexOf("/")));
-  const widgets = await loadWidgets(saved.widgets, (id, data, buffers) => panelOf(id).send(id, data, buffers));
-  kernel.onComm = widgets.receive;
+  const loading = loadWidgets(saved.widgets, (id, data, buffers) => panelOf(id).send(id, data, buffers));
+  kernel.onComm = async (message) => (await loading).receive(message);
+  const linked = followLink(panels);
+  for (const panel of panels.values()) if (panel !== linked) panel.editor?.resume();
+  if (history.state?.stopped) history.replaceState(null, "");
+  addEventListener("hashchange", () => {
+    followLink(panels);
+    scrollToLink(panels);
+  });
+
+  const widgets = await loading.catch((error) => fail(`The controls could not load (${error.message}).`));
+  if (!widgets) return kernel.stop();
   for (const panel of panels.values()) {
     await widgets.show(saved.roots[panel.name], panel.host);
-    panel.cell.classList.add("live-shown");
-    if (panel.cell.dataset.live === "loading") panel.say("Loading Python… You can already play the picture.");
-    if (linkedExplorer() !== panel.name) panel.restoreDraft();
+    panel.shown();
   }
-  followLink(panels);
-  addEventListener("hashchange", () => followLink(panels));
+  scrollToLink(panels);
 
-  async function fail(why) {
+  async function crash(why) {
     await widgets.disableControls();
-    announce("failed", `Python is not running (${why}). You can still play the picture.`);
+    fail(`Python is not running (${why}).`);
   }
   const { error } = await Promise.race([started, kernel.crashed.then((error) => ({ error }))]);
-  if (error) return fail(error);
-  announce("live");
+  if (error) {
+    kernel.stop();
+    return crash(error);
+  }
+  announce("live", (panel) => panel.started());
   performance.mark("live");
-  kernel.crashed.then(fail);
+  kernel.crashed.then(crash);
 }

@@ -1,134 +1,173 @@
+import { Editor } from "./editor.js";
 import { forgetLink, linkedExplorer, writeLink } from "./links.js";
 
-const SLOW_MS = 3000;
-// The reader's last edit is kept apart from the last state, so that looking at a kernel cannot erase it.
-const [OWN, DRAFTS] = ["your own", [":own", ""]];
+// An answer that comes within LAG_MS needs no notice, which would only flicker under a moving slider.
+const [LAG_MS, SLOW_MS] = [200, 3000];
 const LIVE = "Live: Python is running in your browser.";
+const WAITS = {
+  loading: "Waiting for Python to load. What you asked for has not been applied yet.",
+  computing: "Computing…",
+  slow: "Still computing…",
+  stopped: "Stopped, so this text has not been run. Edit it, or change a control, to run it.",
+};
 
-/** The frame round one explorer: its status, its errors, its buttons, and the draft of its text. */
+/**
+ * The frame round one explorer. Python's verdict is shown only while it is about what the reader has asked for;
+ * otherwise the cell has `data-stale`, and the wait or the failure takes the verdict's place.
+ */
 export class Panel {
   #kernel;
-  #state;
   #pending = 0;
   #settled = Promise.resolve();
-  #slowTimer;
+  #timers = [];
+  #running = false;
+  #lagged = false;
+  #moved = false; // by the reader, since Python last caught up
+  #stopped = Boolean(history.state?.stopped);
+  #failure = ""; // of the last thing asked for
+  #crash = "";
   #stop;
 
-  /** `state` is what a link stores, or undefined for a widget that cannot be linked to. */
-  constructor(name, state, kernel) {
+  /** `state` is what a link stores, if the widget can be linked to. With `examples`, the page edits its text. */
+  constructor(name, state, examples, kernel) {
     this.name = name;
-    this.#state = state;
+    this.state = state;
     this.#kernel = kernel;
     this.cell = document.getElementById(`explorer-${name}`);
     this.host = this.cell.querySelector(".live-host");
-    this.#stop = this.#button("Stop and reload", () => {
-      forgetLink();
+    this.editor = examples && new Editor(this, examples);
+    this.#stopped &&= Boolean(this.editor);
+    this.#stop = this.#button(".live-verdict", "Stop and reload", () => {
+      forgetLink({ stopped: true }); // or the saved text would hold Python up again
       location.reload();
     });
     this.#stop.hidden = true;
-    if (this.#hasText) this.#button("Download the text", () => this.#download());
-    if (state) this.#button("Copy link", () => this.#copyLink());
+    if (state) this.#button(".live-bar", "Copy link", () => this.#copyLink());
   }
 
-  say(status = LIVE) {
-    const element = this.cell.querySelector(".live-status");
-    if (element.textContent !== status) element.textContent = status;
+  /** The widgets are on show. */
+  shown() {
+    this.cell.classList.add("live-shown");
+    this.host.querySelector(".sure-readout")?.append(this.cell.querySelector(".live-verdict"));
+    if (this.cell.dataset.live === "loading") this.#say("Loading Python… You can already play the picture.");
   }
 
+  started() {
+    this.#running = true;
+    this.#say(LIVE);
+    this.#watch();
+  }
+
+  /** Python will never answer. */
+  crashed(why) {
+    this.#running = false;
+    this.#crash = `${why} Reload the page to try again.`;
+    this.#say(why);
+    this.#watch();
+  }
+
+  /** What was asked for is not what is on show. This stands until the reader asks for something else. */
   complain(text) {
-    this.cell.querySelector(".live-error").textContent = text;
+    this.#failure = text;
+    this.#watch();
+  }
+
+  /** The reader has asked for something. Returns whether the text had been kept from Python until now. */
+  touched() {
+    const stopped = this.#stopped;
+    [this.#stopped, this.#failure] = [false, ""];
+    if (linkedExplorer() === this.name) forgetLink();
+    return stopped;
+  }
+
+  /** The editor has opened a text. */
+  opened() {
+    if (!this.#stopped) this.editor.run();
+    this.#watch();
+  }
+
+  /** Whether Python's last answer was about this state, with no other to come. */
+  shows(state) {
+    return !this.#pending && Object.keys(state).every((name) => state[name] === this.state[name]);
   }
 
   /** Take a widget's change to Python. */
   send(comm_id, data, buffers) {
-    const before = JSON.stringify(this.#state);
-    return this.#request({ type: "comm", comm_id, data }, buffers, "That change failed", (slow) => {
-      if (JSON.stringify(this.#state) === before) return;
-      if (linkedExplorer() === this.name) forgetLink();
-      // A draft that takes long to compute would hold up every later visit.
-      if (!this.#hasText || slow) return;
-      for (const slot of this.#state.kernel === OWN ? DRAFTS : DRAFTS.slice(1))
-        this.#draft((storage, key) => storage.setItem(key + slot, JSON.stringify(this.#state)));
-    });
+    if (this.touched()) this.editor.run();
+    this.#moved = true;
+    return this.#request({ type: "comm", comm_id, data }, buffers, "That change failed");
   }
 
-  restore(state, what) {
-    this.#request({ type: "restore", state }, [], `${what} could not be restored`);
+  /** Show the state in a link. */
+  follow(state) {
+    [this.#stopped, this.#failure] = [false, ""];
+    if (this.editor) this.editor.follow(state, history.state?.copied);
+    else this.restore(state, "The link");
   }
 
-  restoreDraft() {
-    for (const slot of this.#hasText ? DRAFTS : []) {
-      const draft = this.#draft((storage, key) => JSON.parse(storage.getItem(key + slot)));
-      if (draft) this.restore(draft, "Your saved text");
-    }
+  /** Set several controls. Resolves with whether Python accepted them. */
+  async restore(state, what) {
+    const { error } = await this.#request({ type: "restore", state }, [], `${what} could not be restored`).done;
+    return !error;
+  }
+
+  #write(selector, text) {
+    const element = this.cell.querySelector(selector);
+    if (element.textContent !== text) element.textContent = text;
+  }
+
+  #say(status) {
+    this.#write(".live-status", status);
+  }
+
+  #showVerdict(wait) {
+    this.#write(".live-wait", this.#crash ? "" : (WAITS[wait] ?? ""));
+    this.#write(".live-error", [this.#failure, this.#crash].filter(Boolean).join("\n"));
+    this.cell.toggleAttribute("data-stale", Boolean(wait || this.#failure));
+    this.#stop.hidden = wait !== "slow";
   }
 
   /** Time Python from now on. Waiting for it to load does not count as being slow. */
-  watch() {
-    clearTimeout(this.#slowTimer);
-    this.#stop.hidden = true;
+  #watch() {
+    this.#timers.splice(0).forEach(clearTimeout);
     this.cell.toggleAttribute("data-busy", this.#pending > 0);
-    if (this.cell.dataset.live !== "live") return;
-    this.say();
-    if (!this.#pending) return;
-    this.#slowTimer = setTimeout(() => {
-      this.say("Still computing…");
-      this.#stop.hidden = false;
-    }, SLOW_MS);
+    if (!this.#pending) return this.#showVerdict(this.#stopped && "stopped");
+    if (!this.#running) return this.#showVerdict("loading");
+    this.#showVerdict((this.#lagged || this.cell.hasAttribute("data-stale")) && "computing");
+    this.#timers = [setTimeout(() => this.#showVerdict("computing"), LAG_MS), setTimeout(() => this.#showVerdict("slow"), SLOW_MS)];
   }
 
-  get #hasText() {
-    return typeof this.#state?.text === "string";
-  }
-
-  #request(content, buffers, failure, then = () => {}) {
-    const request = this.#kernel.request({ ...content, explorer: this.name }, buffers);
-    if (++this.#pending === 1) {
-      this.complain("");
-      this.watch();
-    }
+  #request(content, buffers, failure) {
+    const [request, began] = [this.#kernel.request({ ...content, explorer: this.name }, buffers), performance.now()];
+    if (++this.#pending === 1) this.#watch();
     this.#settled = request.done.then(({ states, error }) => {
-      this.#state = states[this.name];
-      if (error) this.complain(`${failure}: ${error}`);
-      else then(!this.#stop.hidden);
-      this.#pending--;
-      this.watch();
+      this.state = states[this.name];
+      this.#lagged = performance.now() - began > LAG_MS;
+      if (error) this.#failure = `${failure}: ${error}`;
+      if (!--this.#pending && this.#moved) {
+        this.#moved = false;
+        this.editor?.keep(this.state);
+      }
+      if (this.#running) this.#say(LIVE);
+      this.#watch();
     });
     return request;
   }
 
-  #draft(use) {
-    try {
-      return use(localStorage, `draft:${location.pathname}#${this.name}`);
-    } catch {
-      return null; // storage is full or switched off; the page works without it
-    }
-  }
-
-  #button(textContent, onclick) {
+  #button(parent, textContent, onclick) {
     const button = Object.assign(document.createElement("button"), { type: "button", textContent, onclick });
-    return this.cell.querySelector(".live-bar").appendChild(button);
-  }
-
-  async #latestState() {
-    while (this.#pending) await this.#settled;
-    return this.#state;
+    return this.cell.querySelector(parent).appendChild(button);
   }
 
   async #copyLink() {
-    const link = writeLink(this.name, await this.#latestState());
-    history.replaceState(null, "", link);
+    while (this.#pending) await this.#settled;
+    const link = writeLink(this.name, { ...this.state, ...this.editor?.content });
+    history.replaceState({ copied: true }, "", link);
     try {
       await navigator.clipboard.writeText(link);
-      this.say("Link copied.");
+      this.#say("Link copied.");
     } catch {
-      this.say("The link is in the address bar: copy it from there.");
+      this.#say("The link is in the address bar: copy it from there.");
     }
-  }
-
-  async #download() {
-    const href = URL.createObjectURL(new Blob([(await this.#latestState()).text], { type: "text/plain" }));
-    Object.assign(document.createElement("a"), { href, download: "recurrence.sure" }).click();
-    URL.revokeObjectURL(href);
   }
 }

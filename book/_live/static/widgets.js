@@ -59,7 +59,9 @@ export async function loadWidgets(saved, send) {
 
   return {
     async show(id, element) {
-      await manager.display_view(manager.create_view(await manager.get_model(id)), element);
+      const view = await manager.create_view(await manager.get_model(id));
+      await manager.display_view(view, element);
+      await Promise.all(view.children_views?.views ?? []);
     },
     async disableControls() {
       for (const id of comms.keys()) {

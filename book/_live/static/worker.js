@@ -1,11 +1,10 @@
 // Python lives here, off the page's thread, so no computation can freeze the page.
-import { get } from "./files.js";
-import { loadPyodide } from "./vendor/pyodide.mjs";
+import { get, locate } from "./files.js";
 
 async function boot() {
   const archive = async (path) => (await get(path)).arrayBuffer();
   const [python, packages, engine] = await Promise.all([
-    loadPyodide(),
+    import(locate("vendor/pyodide.mjs")).then(({ loadPyodide }) => loadPyodide()),
     archive("vendor/packages.zip"),
     archive("engine.zip"),
     // Pyodide waits for ever if one of these is missing.
