@@ -4,6 +4,8 @@ PORT ?= 8000
 NOTEBOOKS ?= $(wildcard book/*.ipynb)
 BIN := .venv/bin
 READY := .venv/.installed
+# Stored pictures are compared, so they must not depend on anyone's own fonts or styles.
+nbval notebooks: export MATPLOTLIBRC := /dev/null
 
 .PHONY: book html lab pdf test lint unit nbval site browser browsers notebooks bench clean
 
