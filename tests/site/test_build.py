@@ -77,6 +77,16 @@ def test_the_site_serves_the_engine_as_it_is_now(site):
             assert archive.read(file.relative_to(ROOT).as_posix()) == file.read_bytes()
 
 
+def test_the_wheel_that_the_front_page_names_holds_the_package_as_it_is_now(site):
+    page = BeautifulSoup((site.folder / "book/index.html").read_bytes(), "html.parser")
+    wheel = site.folder / "book" / page.select_one("a[href$='.whl']")["href"]
+    assert f"pip install jupyterlab {wheel.name}" in page.article.text
+    with zipfile.ZipFile(wheel) as archive:
+        for file in (ROOT / "sure_core").rglob("*.*"):
+            if "__pycache__" not in file.parts:
+                assert archive.read(file.relative_to(ROOT).as_posix()) == file.read_bytes()
+
+
 def test_the_site_carries_a_licence_for_everything_it_serves(site):
     text = (site.folder / "_static/licences.txt").read_text(encoding="utf-8").lower()
     names = [*assets.NPM, *assets.WHEELS, "sphinx-book-theme", "bootstrap", "font awesome", "@lumino/widgets"]

@@ -2,8 +2,11 @@
 
 import io
 import re
+import subprocess
+import sys
 from urllib.parse import unquote, urlsplit
 
+import nbformat
 import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect
@@ -43,10 +46,19 @@ def test_no_link_is_broken(pages):
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
-def test_the_notebook_on_offer_is_the_chapter(site, pages, name):
+def test_the_notebook_on_offer_is_the_chapter_without_its_checks(site, pages, name):
     file = site.folder / f"{name}.html"
     download = file.parent / pages[file].select_one("a[href$='.ipynb']")["href"]
-    assert download.read_bytes() == (ROOT / f"{name}.ipynb").read_bytes()
+    offered, written = (nbformat.read(path, 4).cells for path in (download, ROOT / f"{name}.ipynb"))
+    kept = [cell for cell in written if cell.metadata.get("tags") != ["remove-cell"]]
+    assert [(cell.source, len(cell.get("outputs", []))) for cell in offered] == [
+        (cell.source, len(cell.get("outputs", []))) for cell in kept
+    ]
+    assert not any(re.search(r"(?m)^\s*assert ", cell.source) for cell in offered)
+    # No cell may need a name that only a check defines.
+    ruff = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F821", download]
+    result = subprocess.run(ruff, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
 
 
 def test_with_scripts_off_every_explorer_leaves_a_picture(browser, site):
