@@ -30,6 +30,9 @@ sphinx:
       - sphinx.ext.napoleon
       - sphinxcontrib.bibtex
       - book._tools.markup
+      - book._tools.glossary
+      - book._tools.search
+      - book._tools.downloads
       - book._live.extension
     language: en_GB
     autodoc_typehints: none
