@@ -96,8 +96,9 @@ def move_drawing_controls(explorer):
         before = pixels(explorer)
         canvas.press("ArrowRight")
         assert pixels(explorer) != before
-        canvas.locator("+ .sure-camera").press("Enter")
-        expect(canvas.locator("+ .sure-camera")).not_to_have_text("Reset view")
+        reset = canvas.locator("..").locator(".sure-camera")
+        reset.press("Enter")
+        expect(reset).not_to_have_text("Reset view")
     if toggles := explorer.locator(".sure-legend button").all():
         before = pixels(explorer)
         for toggle in toggles:

@@ -15,7 +15,7 @@ from sure_core.timing import PerEquation
 from sure_core.views.explorers.explorer import Explorer, View, choice, slider
 from sure_core.views.painters.layers import Axis, Dots, Layer, Lines
 from sure_core.views.painters.shapes import Reals, curve
-from sure_core.views.scenes.scene import Scene
+from sure_core.views.scenes.scene import Scene, require
 
 __all__ = ["draw_errors", "explore_convergence"]
 
@@ -30,18 +30,27 @@ _MATRICES: dict[str, Callable[[Reals, Reals], Reals]] = {
 }
 
 
+def _to_the_ceiling(points: Reals, below: int) -> Reals:
+    """The first points of a curve. One that diverges goes on, at its own slope, to the top of the chart."""
+    if below in (0, len(points)):
+        return points[:below]
+    x, y = points[below - 1 : below + 1].T
+    return np.vstack([points[:below], (np.interp(np.log(_CEILING), np.log(y), x), _CEILING)])
+
+
 def draw_errors(
     errors: Mapping[str, ArrayLike], title: str = "", steps: Mapping[str, int] | None = None
 ) -> Scene:
     """Each named run's errors from its first guess on, against sweeps, or against `steps` to a sweep."""
+    require(errors, Mapping, "draw_errors", 'errors by name, such as {"Jacobi": [1, 0.5, 0.25]}')
     layers: list[Layer] = []
     endings = []
     for name, values in errors.items():
         sizes = np.maximum(np.asarray(values, float), _FLOOR)
         points = curve(np.arange(len(sizes)) * (steps or {}).get(name, 1), sizes)
         colour = _COLOURS.get(name, "green")
-        shown = points[sizes <= _CEILING]  # a run that diverges leaves by the top of the chart
-        layers.append(Lines(points[: len(shown) + 1], name=name, colour=colour, size=2))
+        shown = points[np.logical_and.accumulate(sizes <= _CEILING)]
+        layers.append(Lines(_to_the_ceiling(points, len(shown)), name=name, colour=colour, size=2))
         layers.append(
             Dots(shown, name=name, colour=colour, size=3, shape="square" if layers[1:] else "circle")
         )

@@ -19,6 +19,14 @@ from sure_core.views.scenes.scene import Panels, Scene
 
 __all__ = ["Explorer", "View", "choice", "slider", "switch"]
 
+_SCRIPTS = (
+    "painters/fit.js",
+    "painters/paint.js",
+    "explorers/probe.js",
+    "explorers/panel.js",
+    "explorers/player.js",
+)
+
 State = Mapping[str, Any]
 
 
@@ -101,7 +109,7 @@ def _source(name: str) -> str:
 
 
 class _Drawing(anywidget.AnyWidget):
-    _esm = _source("painters/paint.js") + _source("explorers/player.js")
+    _esm = "".join(map(_source, _SCRIPTS))
     _css = _source("explorers/explorer.css")
     picture = traitlets.Dict().tag(sync=True)
     playing = traitlets.Bool().tag(sync=True)

@@ -1,92 +1,24 @@
-// The live drawing: panels that share one clock and one legend. It follows paint.js in one module.
+// The live drawing: panels that share one clock, one legend and one pointer. Only `render` knows of a widget.
+// It follows fit.js, paint.js, probe.js and panel.js in one module.
 
-const TILTED = [-24, 62];
-const ARROW_KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const STEPS_A_SECOND = 1.8;
 const LONGEST_RUN = 14; // seconds
+const STORED = { i4: Int32Array, f4: Float32Array, f8: Float64Array };
+const HINT = "Point at a value, or tap it, to see how it is made.";
+const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
-function add(parent, tag, className, properties) {
-  return parent.appendChild(Object.assign(document.createElement(tag), { className, ...properties }));
-}
-
-function write(element, text) {
-  if (element.textContent !== text) element.textContent = text;
-}
-
-function unpack(scene, { buffer, byteOffset }) {
-  const read = (Type, span) => span && new Type(buffer.slice(byteOffset + span[0], byteOffset + span[1]));
-  const layers = scene.layers.map((layer) => {
-    const [points, to] = [layer.points, layer.to].map((span) => read(Float32Array, span));
-    const [fires, first, last] = [layer.fires, layer.first, layer.last].map((span) => read(Float64Array, span));
-    return { ...layer, points, to, fires, first, last };
-  });
-  return { ...scene, layers };
-}
-
-/** One scene's canvas and camera. `changed` asks for a repaint. */
-class Panel {
-  constructor(parent, changed) {
-    this.box = add(parent, "div", "sure-panel");
-    this.title = add(this.box, "div", "sure-title");
-    const canvas = (this.canvas = add(this.box, "canvas", "", { role: "img" }));
-    this.reset = add(this.box, "button", "sure-camera", { type: "button" });
-    // Asking for the width while painting would lay the whole page out again.
-    new ResizeObserver(() => this.width !== this.box.clientWidth && changed((this.width = 0))).observe(this.box);
-    const look = (camera) => changed(Object.assign(this, { camera, fitted: null }));
-    const orbit = (right, down) => {
-      const [turn, tilt] = this.camera ?? this.scene.camera;
-      look([turn + right, Math.max(0, Math.min(90, tilt - down))]);
-    };
-    this.reset.onclick = () => look(this.camera ? null : TILTED);
-    canvas.onpointerdown = (start) => {
-      if (!this.scene.camera) return;
-      canvas.setPointerCapture(start.pointerId);
-      canvas.onpointermove = (now) => {
-        orbit((now.clientX - start.clientX) / 2.5, (now.clientY - start.clientY) / 2.5);
-        start = now;
-      };
-    };
-    canvas.onlostpointercapture = () => (canvas.onpointermove = null);
-    canvas.onkeydown = (event) => {
-      if (!this.scene.camera || !ARROW_KEYS[event.key]) return;
-      orbit(...ARROW_KEYS[event.key].map((sign) => 8 * sign));
-      event.preventDefault();
-      event.stopPropagation();
-    };
-  }
-
-  show(scene) {
-    if (String(scene.camera) !== String(this.scene?.camera)) this.camera = null;
-    if (scene.share !== this.scene?.share) this.width = 0;
-    Object.assign(this, { scene, fitted: null });
-    write(this.title, scene.title);
-    this.box.style.flex = `${scene.share * 100} 1 ${scene.share * 99}%`;
-    this.box.style.minWidth = `min(100%, ${Math.max(190, scene.share * 500)}px)`;
-    this.canvas.ariaLabel = scene.alt + (scene.camera ? " Drag, or use the arrow keys, to turn it." : "");
-    this.canvas.classList.toggle("sure-orbit", !!scene.camera);
-    scene.camera ? (this.canvas.tabIndex = 0) : this.canvas.removeAttribute("tabindex");
-  }
-
-  paint(moment, look) {
-    const { canvas, scene } = this;
-    this.width ||= this.box.clientWidth;
-    const size = [this.width, Math.min(scene.height, Math.round(1.1 * this.width))];
-    if (!size[0]) return;
-    const [width, height] = size.map((length) => Math.round(length * devicePixelRatio));
-    if (canvas.width !== width || canvas.height !== height) {
-      Object.assign(canvas, { width, height }).style.height = `${size[1]}px`;
-      this.fitted = null;
+/** What `pack` in flatten.py made, with its arrays put back, and each footer as a last scene. */
+function unpack({ text, arrays: { buffer, byteOffset } }) {
+  const picture = JSON.parse(text);
+  const footers = picture.scenes.flatMap(({ footer, probe }) => (footer ? { ...footer, probe, share: 1, under: true } : []));
+  picture.scenes.push(...footers);
+  const { scenes, facts } = picture;
+  for (const holder of [...scenes.flatMap(({ layers }) => layers), ...(facts ? [facts, ...facts.blocks] : [])])
+    for (const [key, value] of Object.entries(holder)) {
+      const [kind, start, end] = value?.stored ?? [];
+      if (kind) holder[key] = new STORED[kind](buffer.slice(byteOffset + start, byteOffset + end));
     }
-    if (!this.fitted) {
-      this.fitted = fit(scene, this.camera ?? scene.camera ?? [0, 0], size, look.style);
-      this.reset.hidden = !scene.camera || (!this.camera && scene.camera[1] > 0);
-      write(this.reset, this.camera ? "Reset view" : "Tilt");
-    }
-    const pen = canvas.getContext("2d");
-    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    pen.clearRect(0, 0, ...size);
-    paint(pen, this.fitted, moment, look);
-  }
+  return picture;
 }
 
 /** ipywidgets leaves its sliders' handles without a name that a screen reader can say. */
@@ -95,115 +27,200 @@ function nameSliders(el) {
     slider.querySelector(".noUi-handle")?.setAttribute("aria-label", slider.querySelector("label").textContent);
 }
 
-function render({ model, el }) {
-  const root = add(el, "div", "sure-drawing");
-  const [stage, legend, bar] = ["stage", "legend", "bar"].map((part) => add(root, "div", `sure-${part}`));
-  const play = add(bar, "button", "sure-play", { type: "button" });
-  const scrub = add(bar, "input", "sure-scrub", { type: "range", ariaLabel: "Step" });
-  const caption = add(bar, "span", "sure-caption");
-  const [panels, hidden, calm] = [[], new Set(), matchMedia("(prefers-reduced-motion: reduce)")];
-  let [first, last, clock, scenes, frames, request] = [0, 0, 0, 0, 0, 0];
-  let [style, theme, entries] = [null, null, null];
-  let [playing, moved, visible, stale, fresh, before, painted] = [false, false, true, true, false, null, null];
+/**
+ * `new Drawing(element).show(picture)` paints a packed picture. Its root element has it as `drawing`, and sends
+ * a bubbling `sure-view` event when `view` changes.
+ */
+export class Drawing {
+  panels = [];
+  look = { hidden: new Set(), theme: null, style: null, chosen: null, full: false };
+  pinned = null;
+  #hovered = null;
+  #steps = [0, 0];
+  #clock = 0;
+  #playing = false;
+  #loops = false;
+  #moved = false;
+  #visible = true;
+  #stale = true;
+  #counts = { frames: 0, scenes: 0 };
+  #request = 0;
+  #before; #entries; #opensHidden; #observers;
 
-  function wake() {
-    request ||= requestAnimationFrame(frame);
+  constructor(parent) {
+    const root = (this.root = add(parent, "div", "sure-drawing", { drawing: this }));
+    this.stage = add(root, "div", "sure-stage");
+    const desk = (this.desk = add(this.stage, "div", "sure-desk"));
+    const bar = add(desk, "div", "sure-bar");
+    this.player = add(bar, "div", "sure-player");
+    const go = (step) => (this.view = { step });
+    this.playButton = add(this.player, "button", "sure-play", { type: "button", textContent: "Play" });
+    this.playButton.onclick = () => this.play(!this.#playing);
+    addButton(this.player, "sure-back", "‹", "Step back", () => go(this.view.step - 1));
+    addButton(this.player, "sure-forward", "›", "Step forward", () => go(this.view.step + 1));
+    this.scrub = add(this.player, "input", "sure-scrub", { type: "range", ariaLabel: "Step" });
+    this.scrub.oninput = () => go(this.scrub.valueAsNumber);
+    this.caption = add(bar, "span", "sure-caption");
+    // A popover covers the screen on every phone, where the Fullscreen API does not.
+    this.enlarge = add(bar, "button", "sure-full", { type: "button", textContent: "Full screen" });
+    this.enlarge.onclick = () => (this.look.full ? root.hidePopover() : Object.assign(root, { popover: "auto" }).showPopover());
+    root.ontoggle = ({ newState }) => {
+      if (!(this.look.full = newState === "open")) root.popover = null;
+      write(this.enlarge, this.look.full ? "Close" : "Full screen");
+      for (const panel of this.panels) panel.resize();
+    };
+    this.answer = add(desk, "div", "sure-answer", { ariaLive: "polite" });
+    this.legend = add(this.stage, "div", "sure-legend");
+    const restyle = () => this.repaint((this.look.theme = null));
+    const themed = new MutationObserver(restyle);
+    const scrolled = new IntersectionObserver((seen) => restyle((this.#visible = seen.at(-1).isIntersecting)));
+    scrolled.observe(root);
+    for (const node of [document.documentElement, document.body]) themed.observe(node, { attributes: true });
+    this.#observers = [themed, scrolled];
   }
 
-  function repaint() {
-    stale = true;
-    wake();
+  /** All that a reader can change without Python, as JSON. Any part can be set; what does not apply is ignored. */
+  get view() {
+    return { step: Math.floor(this.#clock), hidden: [...this.look.hidden], panels: this.panels.map(({ view }) => view) };
   }
 
-  function setPlaying(on) {
-    [playing, before, clock] = [on, null, Math.floor(clock)];
-    play.textContent = on ? "Pause" : "Play";
-    repaint();
-  }
-
-  function frame(now) {
-    request = 0;
-    if (playing && visible && last > first) {
-      const speed = Math.max(STEPS_A_SECOND, (last - first) / LONGEST_RUN);
-      clock += (Math.min(now - (before ?? now), 250) / 1000) * speed;
-      if (clock >= last + 1) clock = first;
-      before = now;
-      wake();
+  set view({ step, hidden, panels }) {
+    if (Number.isInteger(step)) {
+      this.play(false);
+      this.#clock = clamp(step, ...this.#steps);
     }
-    draw();
+    if (Array.isArray(hidden)) this.#hide(hidden);
+    this.panels.forEach((panel, k) => panels?.[k] && panel.look(panels[k]));
+    this.changed();
   }
 
-  function draw() {
+  /** Start or pause. A run stops at its end unless it `loops`, and the next begins again. */
+  play(on, loops = false) {
+    const [first, last] = this.#steps;
+    this.#clock = on && this.#clock >= last ? first : Math.floor(this.#clock);
+    [this.#playing, this.#loops, this.#moved, this.#before] = [on, loops, true, null];
+    write(this.playButton, on ? "Pause" : "Play");
+    this.changed();
+  }
+
+  /** Point at an id, or at nothing. One that is pinned stays when the pointer leaves. */
+  point(id, pin) {
+    if (!pin && id === this.#hovered) return;
+    [this.pinned, this.#hovered] = pin ? [id, null] : [this.pinned, id];
+    this.repaint();
+  }
+
+  changed() {
+    this.root.dispatchEvent(new Event("sure-view", { bubbles: true }));
+    this.repaint();
+  }
+
+  repaint() {
+    this.#stale = true;
+    this.#request ||= requestAnimationFrame((now) => this.#frame(now));
+  }
+
+  #frame(now) {
+    const [first, last] = this.#steps;
+    this.#request = 0;
+    if (this.#playing && this.#visible) {
+      const speed = Math.max(STEPS_A_SECOND, (last - first) / LONGEST_RUN);
+      this.#clock += (Math.min(now - (this.#before ?? now), 250) / 1000) * speed;
+      this.#before = now;
+      this.#request = requestAnimationFrame((later) => this.#frame(later));
+      if (this.#loops && this.#clock >= last + 1) this.#clock = first;
+      if (!this.#loops && this.#clock >= last) this.view = { step: last };
+    }
+    this.draw();
+  }
+
+  /** Paint now, if anything has changed. */
+  draw() {
     // Things that move rest for the first part of each step, so that they can be read.
-    const step = Math.floor(clock);
+    const [{ look, panels, root }, step] = [this, Math.floor(this.#clock)];
     const glides = !calm.matches && panels.some(({ scene }) => scene.layers.some((layer) => layer.to));
-    const moment = glides ? step + Math.max(0, (clock - step - 0.45) / 0.55) : step;
-    if (!stale && moment === painted) return;
-    theme ??= Number(getComputedStyle(root).color.match(/[\d.]+/g)[1] > 128); // light text: a dark page
-    for (const panel of panels) panel.paint(moment, { hidden, theme, style });
-    const said = panels.map(({ scene }) => scene.captions[step]).filter(Boolean);
-    scrub.value = step;
-    scrub.ariaValueText = caption.textContent = [`Step ${step}`, ...said].join(" · ").replace("-", step < 0 ? "−" : "-");
-    Object.assign(root.dataset, { frames: ++frames, scenes: (scenes += fresh), step, shade: theme });
-    if (stale) nameSliders(el);
-    [stale, fresh, painted] = [false, false, moment];
+    const moment = glides ? step + Math.max(0, (this.#clock - step - 0.45) / 0.55) : step;
+    if (!look.style || (!this.#stale && moment === this.moment)) return;
+    look.theme ??= Number(getComputedStyle(root).color.match(/[\d.]+/g)[1] > 128); // light text: a dark page
+    const id = this.#hovered ?? this.pinned;
+    look.chosen = id === null ? null : explain(this.facts, id, step);
+    for (const panel of panels) panel.paint(moment, look);
+    const said = [`Step ${signed(step)}`, ...panels.map(({ scene }) => scene.captions[step]).filter(Boolean)].join(" · ");
+    Object.assign(this.scrub, { value: step, ariaValueText: said });
+    write(this.caption, this.player.hidden ? "" : said);
+    write(this.answer, look.chosen?.text ?? HINT);
+    this.answer.classList.toggle("sure-hint", !look.chosen);
+    this.#counts.frames++;
+    Object.assign(root.dataset, this.#counts, { step, shade: look.theme });
+    if (this.#stale) nameSliders(root);
+    [this.#stale, this.moment] = [false, moment];
   }
 
-  function addToggle({ name, kind, colour, shape, hollow, dashed }) {
-    const button = add(legend, "button", "", { type: "button", ariaPressed: !hidden.has(name), title: "Show or hide" });
+  #hide(names) {
+    const toggles = [...this.legend.children];
+    this.look.hidden = new Set(toggles.map(({ name }) => name).filter((name) => names.includes(name)));
+    for (const toggle of toggles) toggle.ariaPressed = !this.look.hidden.has(toggle.name);
+    for (const panel of this.panels) panel.fitted = null;
+  }
+
+  #addToggle({ name, kind, colour, shape, hollow, dashed }) {
+    const button = add(this.legend, "button", "", { type: "button", name, title: "Show or hide" });
     const swatch = add(button, "span", `sure-swatch sure-${shape ?? kind}${hollow || dashed ? " sure-open" : ""}`);
     colour.forEach((value, theme) => swatch.style.setProperty(`--shade-${theme}`, value));
     button.append(name);
     button.onclick = () => {
-      if (!hidden.delete(name)) hidden.add(name);
-      button.ariaPressed = !hidden.has(name);
-      repaint();
+      const { hidden } = this.view;
+      this.view = { hidden: hidden.includes(name) ? hidden.filter((other) => other !== name) : [...hidden, name] };
     };
   }
 
-  function receive() {
-    const { text, arrays, step } = model.get("picture");
-    const picture = JSON.parse(text);
-    style = picture.style;
-    for (const panel of panels.splice(picture.scenes.length)) panel.box.remove();
-    picture.scenes.forEach((scene, k) => (panels[k] ??= new Panel(stage, repaint)).show(unpack(scene, arrays)));
-    if (entries !== (entries = JSON.stringify(picture.legend))) {
-      legend.replaceChildren();
-      picture.legend.forEach(addToggle);
+  /** Take a picture from `pack`: its `text`, its `arrays` as any view of bytes, and its opening `step`. */
+  show(packed) {
+    const { scenes, legend, style, steps, facts } = unpack(packed);
+    // An id names the same value for as long as the points stay the same.
+    const points = (facts) => facts && [facts.cellNames?.length, ...facts.blocks.map(({ start }) => start)].join();
+    if (points(facts) !== points(this.facts)) this.pinned = this.#hovered = null;
+    [this.facts, this.look.style] = [facts, style];
+    for (const panel of this.panels.splice(scenes.length)) panel.box.remove();
+    // The player goes under the first picture that has a clock, or under that picture's row.
+    const driven = scenes.findIndex((scene) => scene.steps);
+    scenes.forEach((scene, k) => {
+      const panel = (this.panels[k] ??= new Panel(this.stage, this));
+      panel.show(scene);
+      panel.box.dataset.place = scene.under ? "under" : k <= driven || driven < 0 ? "" : scene.share < 1 ? "beside" : "after";
+    });
+    const lead = this.panels.at(driven)?.box;
+    if (lead && lead.nextSibling !== this.desk) lead.after(this.desk); // the order of the tab key
+    if (this.#entries !== (this.#entries = JSON.stringify(legend))) {
+      this.legend.replaceChildren();
+      for (const entry of legend) this.#addToggle(entry);
     }
-    for (const name of hidden) if (!picture.legend.some((entry) => entry.name === name)) hidden.delete(name);
+    const opening = scenes.flatMap(({ hidden }) => hidden);
+    const anew = scenes.length && this.#opensHidden !== (this.#opensHidden = String(opening));
+    this.#hide(anew ? opening : this.view.hidden);
     // A reader who has moved the clock stays as far through the new run as through the old.
-    const through = (clock - first) / (last - first || 1);
-    [first, last] = picture.steps ?? [0, 0];
-    clock = moved || playing ? Math.min(last, Math.round(first + through * (last - first))) : step;
-    Object.assign(scrub, { min: first, max: last });
-    bar.hidden = !picture.steps;
-    fresh = true;
-    repaint();
+    const through = (this.#clock - this.#steps[0]) / (this.#steps[1] - this.#steps[0] || 1);
+    const [min, max] = (this.#steps = steps ?? [0, 0]);
+    this.#clock = this.#moved ? Math.min(max, Math.round(min + through * (max - min))) : packed.step;
+    Object.assign(this.scrub, { min, max });
+    [this.player.hidden, this.answer.hidden, this.desk.hidden] = [!steps, !facts, !scenes.length];
+    this.#counts.scenes++;
+    this.repaint();
+    if (this.#visible && this.look.theme !== null) this.draw(); // while waiting for the frame that will show it
   }
 
-  play.onclick = () => {
-    moved = true;
-    setPlaying(!playing);
-  };
-  scrub.oninput = () => {
-    [moved, clock] = [true, scrub.valueAsNumber];
-    setPlaying(false);
-  };
-  const themed = new MutationObserver(() => repaint((theme = null)));
-  const scrolled = new IntersectionObserver((seen) => repaint(([visible, theme] = [seen.at(-1).isIntersecting, null])));
-  scrolled.observe(root);
-  for (const node of [document.documentElement, document.body]) themed.observe(node, { attributes: true });
-  model.on("change:picture", () => {
-    receive();
-    if (visible && theme !== null) draw(); // while waiting for the frame that will show it
-  });
-  receive();
-  setPlaying(model.get("playing") && !calm.matches);
-  return () => {
-    cancelAnimationFrame(request);
-    for (const observer of [themed, scrolled]) observer.disconnect();
-  };
+  close() {
+    cancelAnimationFrame(this.#request);
+    for (const observer of this.#observers) observer.disconnect();
+  }
+}
+
+function render({ model, el }) {
+  const drawing = new Drawing(el);
+  model.on("change:picture", () => drawing.show(model.get("picture")));
+  drawing.show(model.get("picture"));
+  if (model.get("playing") && !calm.matches) drawing.play(true, true); // until the reader takes over
+  return () => drawing.close();
 }
 
 export default { render };

@@ -14,7 +14,7 @@ from sure_core.tile.tiles import BLOCK_BYTES
 from sure_core.views.explorers.explorer import Explorer, View, choice, slider
 from sure_core.views.painters.layers import Axis, Labels, Lines, Polygons
 from sure_core.views.painters.shapes import Reals, boxes, curve
-from sure_core.views.scenes.scene import Scene
+from sure_core.views.scenes.scene import Scene, require
 
 __all__ = ["draw_trace", "explore_tile"]
 
@@ -26,7 +26,6 @@ _PAIRS = {
 _TARGETS = {target.title: name for name, target in TARGETS.items()}
 _ROWS, _COLUMNS = 8, 256
 _STORAGE = f"{_ROWS}×{_COLUMNS}", "tight", "tight, static"
-_MOST_NUMBERED = 16  # rows; more leave no room for a number in each
 
 
 def _runs(trace: Trace) -> Iterator[tuple[int, int, int, int, int, int]]:
@@ -53,8 +52,7 @@ def draw_trace(trace: Trace, step: int | None = None, title: str = "") -> Scene:
 
     Masked lanes that would wrap into the next row are drawn running on past the end of their own.
     """
-    if not isinstance(trace, Trace):
-        raise SpecError(f"the trace is of type {type(trace).__name__}", repair="Pass taxpy(...).trace.")
+    require(trace, Trace, "draw_trace", "taxpy(...).trace")
     if step is not None and step not in range(1, len(trace) + 1):
         raise SpecError(f"there is no instruction {step!r}", repair=f"Choose from 1 to {len(trace)}.")
     tile, (m, n) = trace.dst, trace.dst.valid
@@ -66,7 +64,14 @@ def draw_trace(trace: Trace, step: int | None = None, title: str = "") -> Scene:
 
     right, done = int((ends + masked).max(initial=tile.columns)), len(trace) + 1
     enabled, now = lanes(starts, ends), (steps, steps)
-    numbered = (widths > right / 30) & (tile.rows <= _MOST_NUMBERED)
+    # A repeat's number lies over its masked lanes too. Of one that wraps, the slivers go without.
+    spans, whole = (
+        widths + masked,
+        np.unique(steps * (repeats.max(initial=0) + 1) + repeats, return_inverse=True)[1],
+    )
+    widest = np.zeros_like(spans)
+    np.maximum.at(widest, whole, spans)
+    numbered = (spans == widest[whole]) | (spans > right / 12)
     outline = boxes((0, tile.rows - m), (n, tile.rows))[:, [0, 1, 2, 3, 0]]
     layers = [
         Polygons(boxes((0, 0), (right, tile.rows)), colour="paper", size=1.5),  # hides the chart's grid
@@ -83,9 +88,10 @@ def draw_trace(trace: Trace, step: int | None = None, title: str = "") -> Scene:
         ),
         Lines(outline, name="valid region", colour="ink", size=1.6),
         Labels(
-            curve((starts + ends) / 2, top - 0.5)[numbered],
+            curve(starts + spans / 2, top - 0.5)[numbered],
             repeats[numbered].tolist(),
             size=11,
+            room=(float(spans[numbered].min(initial=right)), 1),
             shows=(steps[numbered], steps[numbered]),
         ),
     ]

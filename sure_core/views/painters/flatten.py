@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sure_core.views.painters.layers import Axis, Dots, Labels, Layer, Lines, Picture
 from sure_core.views.painters.palette import ROLES, colour_of, themed
@@ -23,10 +24,14 @@ STYLE = {
     "paper": ROLES["paper"],
     "margin": 10,
     "leading": 1.25,
-    "smallestText": 6,
+    "smallestText": 10,
+    "letter": 0.6,  # a character's width, over its height
+    "largest": 1.3,  # how far a picture grows past its pitch, to fill its frame
+    "mostMeasured": 64,  # a layer with more labels than this is taken to lie within the picture
+    "ink": ROLES["ink"],
+    "crowded": "Some numbers do not fit at this size.",
 }
 _SIDES = {"centre": (0, 0), "left": (-1, 0), "right": (1, 0), "above": (0, -1), "below": (0, 1)}
-_MOST_MEASURED = 64  # a layer with more labels than this is taken to lie within the picture
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -58,14 +63,16 @@ def _flat_layer(layer: Layer) -> Flat:
     }
     count, flat["vertices"], _ = flat["points"].shape
     colour = layer.colour or (colour_of(layer.name) if layer.name else "ink")
-    flat["colour"] = themed(colour, text=isinstance(layer, Labels))
+    flat["colour"] = themed(colour, text=isinstance(layer, Labels) and not layer.ring)
     flat["to"] = None if layer.to is None else _vertices(layer, layer.to)
     first, last = flat.pop("shows") or (None, None)
     for key, steps in ("fires", layer.fires), ("first", first), ("last", last):
         flat[key] = None if steps is None else _for_each(steps, count)
+    flat["ids"] = None if layer.ids is None else np.asarray(layer.ids, np.int32)
     if isinstance(layer, Labels):
         flat["texts"] = [str(text) for text, _ in zip(layer.texts, range(count), strict=True)]
-        flat["side"] = _SIDES[layer.side]
+        side = layer.side
+        flat["side"], flat["away"] = (_SIDES[side], None) if isinstance(side, str) else (None, [*side, 0][:3])
     return flat
 
 
@@ -83,9 +90,9 @@ def _ticks(axis: Axis, low: float, high: float, most: int) -> dict[float, str]:
     return {tick: f"{tick:{form if tick else 'g'}}".replace("-", "−") for tick in ticks}
 
 
-def _scale(scene: Picture, k: int, axis: Axis, arrays: Sequence[Reals]) -> tuple[float, dict[float, str]]:
-    """Map coordinate k of the arrays, in place, to start at 0. Returns the axis's length and its ticks."""
-    values = [array[..., k] for array in arrays]
+def _scale(scene: Picture, k: int, axis: Axis, layers: Sequence[Flat]) -> tuple[float, dict[float, str]]:
+    """Map coordinate k of the layers, in place, to start at 0. Returns the axis's length and its ticks."""
+    values = [layer[key][..., k] for layer in layers for key in ("points", "to") if layer[key] is not None]
     if axis.log:
         with np.errstate(divide="ignore", invalid="ignore"):
             for part in values:
@@ -103,13 +110,14 @@ def _scale(scene: Picture, k: int, axis: Axis, arrays: Sequence[Reals]) -> tuple
     unit = 1 if scene.square else high - low
     for part in values:
         part[:] = (part.clip(low, high) - low) / unit
+    for layer in (layer for layer in layers if layer.get("room")):
+        layer["room"] = [length / unit if n == k else length for n, length in enumerate(layer["room"])]
     ticks = _ticks(axis, low, high, max(3, scene.height // 40) if k else 8)
     return (high - low) / unit, {(at - low) / unit: text for at, text in ticks.items() if low <= at <= high}
 
 
 def _on_axes(scene: Picture, axes: tuple[Axis, Axis], layers: list[Flat]) -> list[Flat]:
-    arrays = [layer[key] for layer in layers for key in ("points", "to") if layer[key] is not None]
-    (width, across), (height, up) = (_scale(scene, k, axis, arrays) for k, axis in enumerate(axes))
+    (width, across), (height, up) = (_scale(scene, k, axis, layers) for k, axis in enumerate(axes))
     xs, ys = list(across), list(up)
     frame = [
         Lines(between(curve(0, ys), curve(width, ys)), colour="faint", size=1),
@@ -121,19 +129,6 @@ def _on_axes(scene: Picture, axes: tuple[Axis, Axis], layers: list[Flat]) -> lis
         Labels([(0, height)], [axes[1].label + "\n\n"], side="right", gap=-8),
     ]
     return [*map(_flat_layer, frame), *layers]
-
-
-def _reaches(layers: Sequence[Flat]) -> list[list[Any]]:
-    """For each label: its point, the centre and half-size of its text, and whether it is fixed or tilted."""
-    rows = []
-    for layer in layers:
-        if layer["kind"] == "labels" and len(layer["texts"]) <= _MOST_MEASURED:
-            for point, text in zip(layer["points"][:, 0].tolist(), layer["texts"], strict=True):
-                half = text_extent(text, layer["size"])
-                centre = [side * (h + layer["gap"]) for side, h in zip(layer["side"], half, strict=True)]
-                if math.isfinite(sum(point)):
-                    rows.append([point, centre, half, layer["fixed"], layer["tilted"]])
-    return rows
 
 
 def flatten(scene: Picture) -> Flat:
@@ -149,7 +144,9 @@ def flatten(scene: Picture) -> Flat:
         "layers": layers,
         "axes": None,
         "stretch": bool(scene.axes) and not scene.square,
-        "reaches": _reaches(layers),
+        "hidden": sorted(scene.hidden),
+        "footer": scene.footer and flatten(replace(scene.footer, step=scene.step, share=scene.share)),
+        "probe": None,
         "step": None if scene.step is None else int(scene.step),
         "steps": [int(clock.min()), int(clock.max())] if len(clock) else None,
         "captions": {str(step): text for step, text in (scene.captions or {}).items()},
@@ -161,24 +158,27 @@ def legend_of(scenes: Sequence[Flat]) -> list[Flat]:
     entries: dict[str, Flat] = {}
     for layer in (layer for scene in scenes if scene["legend"] for layer in scene["layers"]):
         known = entries.get(layer["name"])
+        if layer.get("ring"):
+            layer = layer | {"kind": "dots", "shape": "circle", "hollow": True}
         if layer["name"] and (not known or known["kind"] != layer["kind"] == "dots"):
             keys = "name", "kind", "colour", "shape", "hollow", "dashed", "fill"
             entries[layer["name"]] = {key: layer[key] for key in keys if key in layer}
     return list(entries.values())
 
 
-_BUFFERS = {"points": "<f4", "to": "<f4", "fires": "<f8", "first": "<f8", "last": "<f8"}
-
-
 def pack(scenes: Sequence[Picture]) -> Flat:
     """The scenes and their clock, as one text and one buffer: many small parts would be slow to send."""
     flats, arrays = [flatten(scene) for scene in scenes], bytearray()
-    for layer in (layer for flat in flats for layer in flat["layers"]):
-        for key, dtype in _BUFFERS.items():
-            if layer[key] is not None:
-                start = len(arrays)
-                arrays += np.asarray(layer[key], dtype).tobytes()
-                layer[key] = start, len(arrays)
+
+    def store(array: NDArray[Any]) -> Flat:
+        kind = "i4" if array.dtype.kind == "i" else "f4" if array.ndim == 3 else "f8"  # points, or steps
+        start = len(arrays)
+        arrays.extend(np.asarray(array, f"<{kind}").tobytes())
+        return {"stored": [kind, start, len(arrays)]}
+
+    probe = next((scene.probe for scene in scenes if scene.probe), None)
+    for scene, flat in zip(scenes, flats, strict=True):
+        flat["probe"] = bool(probe and scene.probe and scene.probe.subject is probe.subject)
     ends = [end for flat in flats for end in flat["steps"] or ()]
     first, last = min(ends, default=0), max(ends, default=0)
     step = next((flat["step"] for flat in flats if flat["step"] is not None), (first + last) // 2)
@@ -187,6 +187,7 @@ def pack(scenes: Sequence[Picture]) -> Flat:
         "legend": legend_of(flats),
         "style": STYLE,
         "steps": [first, last] if ends else None,
+        "facts": probe and probe.facts(),
     }
-    text = json.dumps(rest, allow_nan=False, separators=(",", ":"))
+    text = json.dumps(rest, allow_nan=False, separators=(",", ":"), default=store)
     return {"text": text, "arrays": bytes(arrays), "step": min(max(step, first), last)}

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-__all__ = ["Axis", "Dots", "Labels", "Layer", "Lines", "Picture", "Polygons", "Side"]
+__all__ = ["Axis", "Dots", "Labels", "Layer", "Lines", "Picture", "Polygons", "Probe", "Side"]
 
 
 Side = Literal["centre", "left", "right", "above", "below"]
@@ -28,6 +28,7 @@ class Layer:
     to: ArrayLike | None = None  # while it shows, it glides here, arriving one step after its last
     fixed: bool = False  # keeps its size when a scene that has a pitch shrinks
     tilted: bool = False  # is drawn only once the camera has left the view from above
+    ids: ArrayLike | None = None  # what each item stands for, in the picture's `probe`
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -54,19 +55,25 @@ class Polygons(Layer):
 
     size: float = 0
     fill: float = 1
+    stacked: bool = False  # bars that stand on those of earlier layers, and drop when one is hidden
 
 
 @dataclass(eq=False, repr=False)
 class Labels(Layer):
-    """A plain text for each point, of height `size`, set `gap` to one side of it."""
+    """A plain text for each point, of height `size`, set `gap` to one side of it.
+
+    Text is never under 10 pixels. One that would then overflow its `room` is left out, and a note says so.
+    """
 
     texts: Sequence[object]
     _: KW_ONLY
     size: float = 12
-    side: Side = "centre"
+    side: Side | Sequence[float] = "centre"  # a direction in the picture's units turns with the camera
     gap: float = 5
     bold: bool = False
     halo: bool = False  # clears what lies behind the text
+    room: tuple[float, float] | None = None  # the width and height that each may take, in the picture's units
+    ring: bool = False  # a token: the text is in a ring that fits it, or else the token is a plain dot
 
 
 @dataclass(frozen=True)
@@ -79,6 +86,14 @@ class Axis:
     ticks: Sequence[float] | Mapping[float, str] | None = None
     log: bool = False
     whole: bool = False  # ticks only at integers
+
+
+@dataclass(frozen=True)
+class Probe:
+    """What a reader learns by pointing. Pictures of one `subject` share their ids, and light up together."""
+
+    subject: object
+    facts: Callable[[], dict[str, Any]]  # called only for a live drawing
 
 
 @dataclass(eq=False, repr=False)
@@ -98,3 +113,8 @@ class Picture:
     height: int = 300
     share: float = 1  # of the page's width; panels fill a row, and stack on a phone
     legend: bool = True
+    hidden: Collection[str] = ()  # the legend's entries that start hidden
+    upright: float = 0  # lets a long picture stand on end in a narrow frame, widened up to this many times
+    note: str = ""  # says what the picture leaves out
+    footer: Picture | None = None  # goes under it, on the same clock
+    probe: Probe | None = None

@@ -1,51 +1,4 @@
-// Paints one flattened scene on a canvas, by the same rules as printing.py.
-
-/** Points as x, y, z triples, seen from a camera, as x, y pairs with y downwards. */
-function project(points, [turn, tilt]) {
-  const [cos, sin] = [Math.cos, Math.sin].map((f) => (degrees) => f((degrees * Math.PI) / 180));
-  const [c, s, flat, upright] = [cos(turn), sin(turn), cos(tilt), sin(tilt)];
-  const seen = new Float32Array((points.length / 3) * 2);
-  for (let k = 0, n = 0; k < points.length; k += 3) {
-    seen[n++] = points[k] * c - points[k + 1] * s;
-    seen[n++] = -(points[k] * s + points[k + 1] * c) * flat - points[k + 2] * upright;
-  }
-  return seen;
-}
-
-/** The scene's layers in pixels, at the largest scale at which its points and labels fit. */
-function fit(scene, camera, size, style) {
-  const both = (f) => [f(0), f(1)];
-  const layers = scene.layers
-    .filter((layer) => camera[1] || !layer.tilted)
-    .map((layer) => ({ ...layer, points: project(layer.points, camera), to: layer.to && project(layer.to, camera) }));
-  const arrays = layers.flatMap(({ points, to }) => (to ? [points, to] : [points]));
-  const [least, most] = [both(() => Infinity), both(() => -Infinity)];
-  for (const array of arrays)
-    for (let k = 0; k < array.length; k++) {
-      if (array[k] < least[k & 1]) least[k & 1] = array[k];
-      if (array[k] > most[k & 1]) most[k & 1] = array[k];
-    }
-  const reaches = [
-    ...[least, most].map((at) => [at, [0, 0], [0, 0], true]),
-    ...scene.reaches.filter((reach) => camera[1] || !reach[4]).map(([at, ...rest]) => [project(at, camera), ...rest]),
-  ];
-  const span = both((k) => Math.max(most[k] - least[k], 1e-9));
-  const room = both((k) => size[k] - 2 * style.margin);
-  const steady = size[0] < 400 && scene.camera ? 0.78 : 1; // on a phone, labels make room for the picture
-  let [next, scale, zoom, low, high] = [both((k) => room[k] / span[k])];
-  for (let round = 0; round < 8; round++) {
-    scale = scene.stretch ? next : both(() => Math.min(...next, scene.pitch || Infinity));
-    zoom = scene.pitch ? scale[0] / scene.pitch : 1;
-    const edges = (k, sign) =>
-      reaches.map(([at, centre, half, fixed]) => at[k] * scale[k] + (fixed ? steady : zoom) * (centre[k] + sign * half[k]));
-    [low, high] = [both((k) => Math.min(...edges(k, -1))), both((k) => Math.max(...edges(k, 1)))];
-    next = both((k) => Math.max(scale[k] - Math.max(high[k] - low[k] - room[k], 0) / span[k], scale[k] / 2));
-  }
-  const origin = both((k) => (size[k] - low[k] - high[k]) / 2);
-  for (const array of arrays)
-    for (let k = 0; k < array.length; k++) array[k] = array[k] * scale[k & 1] + origin[k & 1];
-  return { layers, zoom, steady, height: high[1] - low[1] + 2 * style.margin };
-}
+// Paints a scene that fit.js has placed, on a canvas, by the same rules as printing.py.
 
 function trace(pen, at, start, end) {
   for (let k = start, down = false; k < end; k += 2) {
@@ -110,46 +63,74 @@ const PAINTERS = {
     };
   },
 
-  labels(pen, { texts, side, gap, bold, halo, size }, { zoom, growth, paper, style }) {
-    if (size * zoom < style.smallestText) return () => {};
-    const line = size * zoom * style.leading;
-    // Whole sizes share their glyphs from one picture to the next.
-    pen.font = `${bold || growth > 1 ? 600 : 400} ${Math.round(size * zoom)}px system-ui, sans-serif`;
+  labels(pen, { texts, sizes, side, gap, bold, halo, ring, room }, { zoom, growth, paper, ink, style }) {
+    const colour = pen.fillStyle;
     Object.assign(pen, { textAlign: ["center", "left", "right"].at(side[0]), textBaseline: "middle" });
-    Object.assign(pen, { strokeStyle: paper, lineWidth: 6 * zoom });
-    return (at, k, item) =>
-      texts[item].split("\n").forEach((text, row, { length }) => {
-        const x = at[k] + side[0] * gap * zoom;
-        const y = at[k + 1] + side[1] * (gap * zoom + (line * length) / 2) + line * (row - (length - 1) / 2);
-        if (halo) pen.strokeText(text, x, y);
-        pen.fillText(text, x, y);
+    Object.assign(pen, ring ? { lineWidth: 1.5 } : { strokeStyle: paper, lineWidth: 4 });
+    let font = 0;
+    return (at, k, item) => {
+      const [size, text] = [sizes[item], texts[item]];
+      if (ring) {
+        const dot = Math.max(2.4, Math.min(10 * zoom, 0.7 * room[0], 0.7 * room[1]));
+        const tall = size ? Math.min(1.7 * size, room[0], room[1] + 1) - 1.5 : dot;
+        const wide = Math.max(tall, Math.min(size * (style.letter * text.length + 0.8), room[0] + 2) - 1.5);
+        pen.beginPath();
+        pen.roundRect(at[k] - wide / 2, at[k + 1] - tall / 2, wide, tall, tall / 2);
+        pen.fillStyle = size ? paper : colour;
+        pen.fill();
+        if (size) pen.stroke();
+        pen.fillStyle = ink;
+      }
+      if (!size) return;
+      if (font !== size) pen.font = `${bold || growth > 1 ? 600 : 400} ${(font = size)}px system-ui, sans-serif`;
+      const line = size * style.leading;
+      text.split("\n").forEach((part, row, { length }) => {
+        const x = at[k] + side[0] * gap;
+        const y = at[k + 1] + side[1] * (gap + (line * length) / 2) + line * (row - (length - 1) / 2 + 0.04);
+        if (halo) pen.strokeText(part, x, y);
+        pen.fillText(part, x, y);
       });
+    };
   },
 };
 
-/** Paint fitted layers at a moment, which lies between two steps while things glide. `theme` is 1 for dark. */
-function paint(pen, fitted, moment, { hidden, theme, style }) {
+/** Set the pen for a layer, and call `use` with the function that paints its items. `theme` is 1 for dark. */
+function withPainter(pen, layer, fitted, { theme, style }, [strength, growth], use) {
+  const [colour, opacity, zoom] = [layer.colour[theme], layer.opacity * strength, layer.fixed ? 1 : fitted.zoom];
+  const [paper, ink, size] = [style.paper[theme], style.ink[theme], layer.size * zoom * growth];
+  pen.save();
+  Object.assign(pen, { fillStyle: colour, strokeStyle: colour, globalAlpha: opacity });
+  Object.assign(pen, { lineCap: "round", lineJoin: "round" });
+  use(PAINTERS[layer.kind](pen, layer, { size, zoom, growth, opacity, paper, ink, style }));
+  pen.restore();
+}
+
+function showsAt({ first, last }, item, step) {
+  return !first || (first[item] <= step && step <= last[item]);
+}
+
+/** An item's vertices at a moment. */
+function verticesAt({ points, to, first, last, vertices }, item, moment) {
+  const k = 2 * vertices * item;
+  const start = points.subarray(k, k + 2 * vertices);
+  if (!to || !first) return start;
+  const done = (moment - first[item]) / (last[item] + 1 - first[item]);
+  return start.map((from, n) => from + done * (to[k + n] - from));
+}
+
+/** Paint placed layers at a moment, which lies between two steps while things glide. */
+function paint(pen, fitted, moment, look) {
   const step = Math.floor(moment);
   for (const layer of fitted.layers) {
-    if (hidden.has(layer.name)) continue;
-    const { points, to, fires, first, last } = layer;
-    const [zoom, stride] = [layer.fixed ? fitted.steady : fitted.zoom, 2 * layer.vertices];
-    (fires ? style.phases : [[1, 1]]).forEach(([strength, growth], phase) => {
-      const [colour, opacity, paper] = [layer.colour[theme], layer.opacity * strength, style.paper[theme]];
-      pen.save();
-      Object.assign(pen, { fillStyle: colour, strokeStyle: colour, globalAlpha: opacity });
-      Object.assign(pen, { lineCap: "round", lineJoin: "round" });
-      const size = layer.size * zoom * growth;
-      const draw = PAINTERS[layer.kind](pen, layer, { size, zoom, growth, opacity, paper, style });
-      for (let item = 0, k = 0; k < points.length; item++, k += stride) {
-        if (first && (step < first[item] || step > last[item])) continue;
-        if (fires && phase !== (fires[item] > step ? 0 : fires[item] < step ? 1 : 2)) continue;
-        if (to && first) {
-          const done = (moment - first[item]) / (last[item] + 1 - first[item]);
-          draw(points.slice(k, k + stride).map((from, n) => from + done * (to[k + n] - from)), 0, item);
-        } else draw(points, k, item);
-      }
-      pen.restore();
-    });
+    const { points, to, fires } = layer;
+    (fires ? look.style.phases : [[1, 1]]).forEach((emphasis, phase) =>
+      withPainter(pen, layer, fitted, look, emphasis, (draw) => {
+        for (let item = 0, k = 0; k < points.length; item++, k += 2 * layer.vertices) {
+          if (!showsAt(layer, item, step)) continue;
+          if (fires && phase !== (fires[item] > step ? 0 : fires[item] < step ? 1 : 2)) continue;
+          to ? draw(verticesAt(layer, item, moment), 0, item) : draw(points, k, item);
+        }
+      }),
+    );
   }
 }

@@ -1,8 +1,8 @@
-"""Paints scenes with matplotlib, in pixels, by the same rules as `paint.js`."""
+"""Paints scenes with matplotlib, in pixels, by the same rules as `fit.js` and `paint.js`."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from io import BytesIO
 from textwrap import fill
 from typing import Any
@@ -36,30 +36,69 @@ def _project(points: Reals, camera: tuple[float, float] | None) -> Reals:
     return seen
 
 
+def _text_size(layer: Flat, zoom: float) -> float:
+    return float(max(_STYLE["smallestText"], layer["size"] * (1 if layer["fixed"] else zoom)))
+
+
+def _turned(layer: Flat, camera: tuple[float, float] | None) -> Flat:
+    """The layer, with any direction that its labels follow resolved to a side."""
+    if not layer.get("away"):
+        return layer
+    seen = _project(np.array(layer["away"], float), camera)
+    return layer | {"side": (np.sign(seen) * (abs(seen) > 0.4 * np.hypot(*seen))).astype(int).tolist()}
+
+
+def _shown(scene: Flat) -> Iterator[Flat]:
+    """The layers that are not hidden. Stacked bars drop into the place of those that are."""
+    drop = np.zeros((1, 1, 3))
+    for layer in scene["layers"]:
+        points, stacked = layer["points"], layer.get("stacked")
+        if layer["name"] not in scene["hidden"]:
+            yield layer | {"points": points - drop} if stacked else layer
+        elif stacked:
+            drop = drop + points[:, 3:] - points[:, :1]
+
+
 class _Panel:
     """A scene at the largest scale at which its points and labels fit."""
 
     def __init__(self, scene: Flat) -> None:
         self.scene, camera, pitch = scene, scene["camera"], scene["pitch"]
         tilted = bool(camera and camera[1])
-        self.layers = [layer for layer in scene["layers"] if tilted or not layer["tilted"]]
-        arrays = [layer[key] for layer in self.layers for key in ("points", "to") if layer[key] is not None]
+        every = [_turned(layer, camera) for layer in scene["layers"] if tilted or not layer["tilted"]]
+        self.layers = list(_shown(scene | {"layers": every}))
+        arrays = [layer[key] for layer in every for key in ("points", "to") if layer[key] is not None]
         seen = _project(np.concatenate([a.reshape(-1, 3) for a in arrays] or [np.zeros((1, 3))]), camera)
         ends = np.array([np.nanmin(seen, 0), np.nanmax(seen, 0)])
-        reaches = [reach for reach in scene["reaches"] if tilted or not reach[4]]
-        at = np.concatenate([ends, _project(np.reshape([r[0] for r in reaches], (-1, 3)), camera)])
-        centre, half = (np.array([(0, 0), (0, 0), *(r[k] for r in reaches)]) for k in (1, 2))
-        fixed = np.array([True, True, *(r[3] for r in reaches)])[:, None]
+        measured = [n for n in every if n["kind"] == "labels" and len(n["texts"]) <= _STYLE["mostMeasured"]]
         self.width, span = PAGE_WIDTH * scene["share"], np.maximum(ends[1] - ends[0], 1e-9)
         room = np.array([self.width, scene["height"]]) - 2 * _STYLE["margin"]
-        scale = room / span
+        scale, most = room / span, pitch * _STYLE["largest"] or np.inf
         for _ in range(8):
-            self.scale = scale if scene["stretch"] else np.full(2, min(*scale, pitch or np.inf))
+            self.scale = scale if scene["stretch"] else np.full(2, min(*scale, most))
             self.zoom = self.scale[0] / pitch if pitch else 1
-            grown = np.where(fixed, 1, self.zoom)
-            self.low = (at * self.scale + grown * (centre - half)).min(0)
-            self.size = (at * self.scale + grown * (centre + half)).max(0) - self.low
+            corners = np.concatenate([ends * self.scale, *map(self._corners, measured)])
+            self.low = np.nanmin(corners, 0)
+            self.size = np.nanmax(corners, 0) - self.low
             scale = np.maximum(self.scale - np.maximum(self.size - room, 0) / span, self.scale / 2)
+        self.layers = [self._sized(layer) if layer["kind"] == "labels" else layer for layer in self.layers]
+        crowded = any(0 in layer.get("sizes", ()) for layer in self.layers)
+        self.note = fill(f"{scene['note']} {_STYLE['crowded'] * crowded}".strip(), int(self.width / 6.5))
+
+    def _corners(self, layer: Flat) -> Reals:
+        """Two opposite corners of each label."""
+        half = np.array([text_extent(text, _text_size(layer, self.zoom)) for text in layer["texts"]])
+        at = _project(layer["points"][:, 0], self.scene["camera"]) * self.scale
+        centre = at + layer["side"] * (half + layer["gap"])
+        return np.concatenate([centre - half, centre + half])
+
+    def _sized(self, layer: Flat) -> Flat:
+        """The labels with their room in pixels, and the size of each: 0 where it does not fit."""
+        width, height = room = (layer["room"] or np.inf) * self.scale
+        letters = np.maximum([len(text) for text in layer["texts"]], 1)
+        wanted = min(round(_text_size(layer, self.zoom)), height - 1)
+        sizes = np.floor(np.minimum(wanted, (width - 3) / (_STYLE["letter"] * letters)))
+        return layer | {"room": room, "sizes": sizes * (sizes >= _STYLE["smallestText"])}
 
     def paint(self, axes: Axes, left: float, top: float, height: float) -> None:
         step = self.scene["step"]
@@ -117,14 +156,34 @@ def _paint(
         dashes = (0, (2.5, 2.5)) if layer["dashed"] else "-"
         paths = LineCollection(list(points), colors=[colour], lw=width, ls=dashes, capstyle="round", zorder=1)
         axes.add_collection(paths)
-    elif (size := layer["size"] * zoom) >= _STYLE["smallestText"]:
-        across, down = layer["side"]
+    else:
+        for k in np.flatnonzero(chosen & np.isfinite(at).all((1, 2))):
+            _paint_label(axes, layer, k, at[k, 0], opacity, zoom, growth)
+
+
+def _paint_label(
+    axes: Axes, layer: Flat, k: Any, at: Reals, opacity: float, zoom: float, growth: float
+) -> None:
+    (x, y), text, size, (across, down) = at, layer["texts"][k], layer["sizes"][k], layer["side"]
+    colour, paper = to_rgba(layer["colour"][0], float(opacity)), _STYLE["paper"][0]
+    if layer["ring"]:
+        width, height = layer["room"]
+        tall = (
+            min(1.7 * size, width, height + 1)
+            if size
+            else max(2.4, min(10 * zoom, 0.7 * width, 0.7 * height))
+        )
+        reach = max(min(size * (_STYLE["letter"] * len(text) + 0.8), width + 2) - tall, 0.01) / 2
+        strokes = [(colour, tall), (paper, tall - 3)] if size else [(colour, tall)]
+        for shade, thick in strokes:  # a short line with round ends
+            axes.plot([x - reach, x + reach], [y, y], color=shade, lw=thick, solid_capstyle="round", zorder=1)
+        colour = to_rgba(_STYLE["ink"][0], float(opacity))
+    if size:
         style: Flat = {"color": colour, "ha": ("center", "left", "right")[across]}
         style["weight"] = "bold" if layer["bold"] or growth > 1 else "normal"
         style["bbox"] = {"fc": paper, "lw": 0, "pad": 1, "alpha": 0.88} if layer["halo"] else None
-        for k in np.flatnonzero(chosen & np.isfinite(at).all((1, 2))):
-            (x, y), text, gap = at[k, 0], layer["texts"][k], layer["gap"] * zoom
-            _write(axes, x + across * gap, y + down * (gap + text_extent(text, size)[1]), text, size, **style)
+        gap = layer["gap"]
+        _write(axes, x + across * gap, y + down * (gap + text_extent(text, size)[1]), text, size, **style)
 
 
 def _paint_legend(axes: Axes, entries: Sequence[Flat], top: float) -> float:
@@ -149,6 +208,19 @@ def _paint_legend(axes: Axes, entries: Sequence[Flat], top: float) -> float:
     return top
 
 
+def _paint_row(axes: Axes, row: Sequence[_Panel], top: float) -> float:
+    top += _LINE * any(panel.scene["title"] for panel in row)
+    height = max(panel.size[1] for panel in row) + 2 * _STYLE["margin"]
+    left = (PAGE_WIDTH - sum(panel.width for panel in row)) / 2
+    for panel in row:
+        middle = left + panel.width / 2
+        _write(axes, middle, top - 8, panel.scene["title"], 13, ha="center", weight="bold")
+        panel.paint(axes, left, top, height)
+        _write(axes, middle, top + height, panel.note, 11, ha="center", va="top", color=ROLES["muted"][0])
+        left += panel.width
+    return float(top + height + 15 * max(len(panel.note.splitlines()) for panel in row))
+
+
 def print_scenes(scenes: Sequence[Picture], heading: str = "") -> bytes:
     """A PNG of the scenes in rows, each row as tall as its pictures need."""
     figure = Figure(dpi=144, facecolor=_STYLE["paper"][0])  # a point is then one of the page's pixels
@@ -163,17 +235,11 @@ def print_scenes(scenes: Sequence[Picture], heading: str = "") -> bytes:
             rows.append([])
         rows[-1].append(panel)
     for row in rows:
-        top += _LINE * any(panel.scene["title"] for panel in row)
-        height = max(panel.size[1] for panel in row) + 2 * _STYLE["margin"]
-        left = (PAGE_WIDTH - sum(panel.width for panel in row)) / 2
-        for panel in row:
-            _write(
-                axes, left + panel.width / 2, top - 8, panel.scene["title"], 13, ha="center", weight="bold"
-            )
-            panel.paint(axes, left, top, height)
-            left += panel.width
-        top += height
-    bottom = int(_paint_legend(axes, legend_of(flats), top)) + 4
+        top = _paint_row(axes, row, top)
+        if footers := [_Panel(panel.scene["footer"]) for panel in row if panel.scene["footer"]]:
+            top = _paint_row(axes, footers, top)
+    hidden = {name for flat in flats for name in flat["hidden"]}
+    bottom = int(_paint_legend(axes, [e for e in legend_of(flats) if e["name"] not in hidden], top)) + 4
     axes.set(xlim=(0, PAGE_WIDTH), ylim=(bottom, 0))
     axes.set_axis_off()
     figure.set_size_inches(PAGE_WIDTH / 72, bottom / 72)

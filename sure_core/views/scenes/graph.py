@@ -10,9 +10,9 @@ import numpy as np
 from sure_core.model import Dependence, System, dependency_graph, vector_text
 from sure_core.views.painters.layers import Dots, Labels, Layer, Lines, Side
 from sure_core.views.painters.shapes import between, curve, ring
-from sure_core.views.scenes.lattice import minus_signs
+from sure_core.views.scenes.facts import minus_signs
 from sure_core.views.scenes.layout import palette_of
-from sure_core.views.scenes.scene import Scene
+from sure_core.views.scenes.scene import Scene, require
 
 __all__ = ["draw_graph"]
 
@@ -39,6 +39,7 @@ def _seating(variables: Sequence[str], arcs: Sequence[Dependence]) -> Sequence[s
 
 def draw_graph(system: System, title: str = "") -> Scene:
     """A node for each variable. A uniform arc carries its θ; an affine arc is dashed, and carries its tap."""
+    require(system, System, "draw_graph", 'a system, such as load("axpy")')
     graph, colours = dependency_graph(system), palette_of(system)
     order = _seating(graph.variables, graph.arcs)
     turn = -np.pi / 2 if len(order) == 2 else -np.pi / max(len(order), 1)

@@ -21,10 +21,20 @@ from sure_core.model import (
     walk,
 )
 from sure_core.polyhedra import Integers, Point
+from sure_core.timing import Report
 from sure_core.views.painters.palette import colours_of
 from sure_core.views.painters.shapes import Reals, ring, spread
 
-__all__ = ["MAX_DRAWN", "Layout", "Plane", "Reads", "check_drawable", "layout_of", "palette_of"]
+__all__ = [
+    "MAX_DRAWN",
+    "Layout",
+    "Plane",
+    "Reads",
+    "check_drawable",
+    "first_reads",
+    "layout_of",
+    "palette_of",
+]
 
 MAX_DRAWN = 20_000  # values in one picture
 _MAX_TERMS = 10**6
@@ -112,6 +122,16 @@ def layout_of(system: System) -> Layout:
         for (normal, _), faces in sorted(grouped.items(), key=lambda item: item[0])
     )
     return Layout(basis, places, sites, corners.min(0), corners.max(0), reads, planes)
+
+
+def first_reads(report: Report) -> Reals:
+    """For each id, the step of its first reader; infinity if no equation reads it."""
+    lattice = unfold(report.system)
+    steps = np.full(lattice.size, np.inf)
+    for block in lattice.equations:
+        for ids in block.producers.values():
+            np.minimum.at(steps, ids, report.times[block.ids].astype(float))
+    return steps
 
 
 @lru_cache(64)

@@ -8,7 +8,7 @@ from sure_core.timing import Report
 from sure_core.views.painters.layers import Axis, Labels, Layer, Polygons
 from sure_core.views.painters.shapes import bars
 from sure_core.views.scenes.layout import palette_of
-from sure_core.views.scenes.scene import Scene
+from sure_core.views.scenes.scene import Scene, require
 
 __all__ = ["draw_live"]
 
@@ -20,6 +20,7 @@ def draw_live(report: Report, title: str = "", top: int = 0) -> Scene:
 
     The axis reaches at least `top`, so that two charts can share a scale.
     """
+    require(report, Report, "draw_live", "analyse(system, tau)")
     if not report.legal or not report.work:
         note = "No values" if report.legal else "No count: the schedule is refused"
         axes = Axis("step", limits=(0, 1), ticks=[]), Axis("live values", limits=(0, 1), ticks=[])
@@ -33,7 +34,9 @@ def draw_live(report: Report, title: str = "", top: int = 0) -> Scene:
     for variable, live in report.live_by_variable.items():
         shapes = bars(steps, live[shown], base, 0.8 * stride)
         layers.append(
-            Polygons(shapes, name=variable, colour=palette_of(report.system)[variable], fires=steps)
+            Polygons(
+                shapes, name=variable, colour=palette_of(report.system)[variable], fires=steps, stacked=True
+            )
         )
         base = base + live[shown]
     limits = float(steps[0]) - 0.6 * stride, float(steps[-1]) + 0.6 * stride
@@ -46,4 +49,5 @@ def draw_live(report: Report, title: str = "", top: int = 0) -> Scene:
         ),
         height=150,
         title=title,
+        note=f"Each bar is the peak of {stride} steps." * (stride > 1),
     )

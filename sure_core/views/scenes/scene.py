@@ -6,9 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from sure_core.errors import SpecError
 from sure_core.views.painters.layers import Picture
 
-__all__ = ["Panels", "Scene", "side_by_side"]
+__all__ = ["Panels", "Scene", "require", "side_by_side"]
+
+
+def require(given: object, kind: Any, function: str, wanted: str) -> None:
+    """Refuse to draw a thing of the wrong kind, and say what to pass."""
+    if not isinstance(given, kind):
+        raise SpecError(f"{function} cannot draw this {type(given).__name__}", repair=f"Pass {wanted}.")
 
 
 class Scene(Picture):
@@ -47,4 +54,6 @@ class Panels:
 
 def side_by_side(*scenes: Scene, columns: int = 0) -> Panels:
     """One figure of several scenes: in a single row, or in rows of `columns`."""
+    for scene in scenes:
+        require(scene, Picture, "side_by_side", "the results of draw_ functions, one by one")
     return Panels([replace(scene, share=1 / (columns or len(scenes))) for scene in scenes])

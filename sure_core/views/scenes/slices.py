@@ -13,7 +13,7 @@ from sure_core.timing import ScheduleLike, analyse
 from sure_core.views.painters.layers import Labels, Layer, Lines, Polygons
 from sure_core.views.painters.shapes import between, boxes
 from sure_core.views.scenes.layout import check_drawable, palette_of
-from sure_core.views.scenes.scene import Scene
+from sure_core.views.scenes.scene import Scene, require
 
 __all__ = ["draw_slice"]
 
@@ -26,6 +26,7 @@ def draw_slice(
     An arrow starts over the place where its value is made, in whichever layer. Affine reads are dashed.
     With a schedule, each point also shows the step at which those variables last fire there.
     """
+    require(system, System, "draw_slice", 'a system, such as load("jacobi")')
     check_drawable(system)
     system.require_variables(*variables)
     lattice, colours = unfold(system), palette_of(system)

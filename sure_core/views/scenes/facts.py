@@ -1,0 +1,142 @@
+"""What a reader learns by pointing at a value: its name, its step, and its equation with the numbers in.
+
+Each equation or input face is sent once, as forms with slots and a row of integers for each of its values.
+In a form, `{n2}` is the name of the id in column 2, `{v2}` is that id's number, and `{i2}` is the integer.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sure_core.errors import SureError
+from sure_core.execution import Block, Values, prepare, random_tensors, unfold
+from sure_core.model import Name, System, TensorRead, number_text, once_per_system, vector_text, walk
+from sure_core.model.printing import expression_text
+from sure_core.polyhedra import Integers
+from sure_core.systolic import Simulation
+from sure_core.timing import Report
+from sure_core.views.painters.layers import Probe
+
+__all__ = ["array_probe", "lattice_probe", "minus_signs", "number_texts", "sample_inputs", "subscripts_at"]
+
+Facts = dict[str, Any]
+
+
+def minus_signs(text: object) -> str:
+    """A text with real minus signs."""
+    return str(text).replace("-", "−")
+
+
+def sample_inputs(system: System) -> dict[str, Any]:
+    """Whole numbers from 1 to 9 for each input tensor that has no data of the right size."""
+    sizes = {data.tensor: data.values.size if data.values.ndim else None for data in system.data}
+    drawn = random_tensors(system, 0)
+    return {
+        name: np.floor(4.5 * x + 5.5) for name, x in drawn.items() if sizes.get(name, 0) not in (None, x.size)
+    }
+
+
+def _distinct_texts(values: NDArray[Any], digits: int) -> tuple[list[str], Integers]:
+    """The texts, and which one each value has. Whole numbers below a million are written in full."""
+    if values.dtype.hasobject:  # fractions and symbols
+        return [*map(minus_signs, values.flat)], np.arange(values.size)
+    distinct, which = np.unique(values.ravel(), return_inverse=True)
+    whole = (distinct == distinct.round()).tolist()
+    texts = (number_text(x, 6 if full else digits) for x, full in zip(distinct.tolist(), whole, strict=True))
+    return [*map(minus_signs, texts)], which
+
+
+def number_texts(values: NDArray[Any]) -> NDArray[np.object_]:
+    """A short text for each value, in a flat array."""
+    texts, which = _distinct_texts(values, 3)
+    return np.array(texts, object)[which]
+
+
+def subscripts_at(system: System, element: TensorRead, block: Block[Any]) -> list[Integers]:
+    """Each subscript of a tensor's element, at each point of a block."""
+    points = block.points.coordinates()
+    return [points @ np.array(row, np.int64) + offset for row, offset in system.bind(element.subscripts)]
+
+
+def _describe(system: System, block: Block[Any], tensors: Any, numbers: list[NDArray[Any]]) -> Facts:
+    """One block's forms and columns, operands first. The tensor elements that it reads join `numbers`."""
+    columns = list(block.producers.values())
+    slots = {str(tap): (f"{{n{k}}}", f"{{v{k}}}") for k, tap in enumerate(block.producers)}
+
+    def slot(kind: str, column: Integers) -> str:
+        columns.append(column)
+        return f"{{{kind}{len(columns) - 1}}}"
+
+    for leaf in walk(block.definition.body):
+        if isinstance(leaf, TensorRead) and str(leaf) not in slots:
+            at = subscripts_at(system, leaf, block)
+            name = number = leaf.tensor + "".join(f"[{slot('i', subscript)}]" for subscript in at)
+            if numbers and (tensor := tensors[leaf.tensor]).size:
+                number = slot("v", sum(map(len, numbers)) + np.arange(len(block)))
+                numbers.append(tensor.take(np.ravel_multi_index(at, tensor.shape, mode="clip")))
+            slots[str(leaf)] = name, number
+        elif isinstance(leaf, Name) and leaf.name in system.indices:
+            index = block.points.coordinates()[:, system.indices.index(leaf.name)]
+            slots[leaf.name] = leaf.name, slot("i", index)
+        elif isinstance(leaf, Name):
+            slots[leaf.name] = leaf.name, number_text(system.sizes[leaf.name])
+    leaves = re.compile(rf"(?<![\w.])({'|'.join(map(re.escape, slots)) or '(?!)'})(?![\w(\[])")
+    parts = leaves.split(expression_text(block.definition.body))  # the odd ones are leaves
+    forms = [
+        "".join(slots[p][k] if n % 2 else p for n, p in enumerate(parts)) for k in range(1 + bool(numbers))
+    ]
+    return {
+        "start": block.start,
+        "variable": block.definition.variable,
+        "forms": [minus_signs(form).replace("*", "×") for form in forms],
+        "reads": len(block.producers),
+        "width": len(columns),
+        "columns": np.array(columns, np.int32).T.ravel(),
+    }
+
+
+def _facts(system: System, values: NDArray[Any] | None, tensors: Any) -> Facts:
+    lattice, numbers = unfold(system), [] if values is None else [values]
+    sources: list[Block[Any]] = [*lattice.equations, *lattice.inputs]
+    blocks = [_describe(system, block, tensors, numbers) for block in sources if len(block)]
+    texts, which = _distinct_texts(np.concatenate(numbers), 4) if numbers else ([], None)
+    return {
+        "blocks": sorted(blocks, key=lambda block: block["start"]),
+        "rank": system.rank,
+        "points": lattice.coordinates().ravel(),
+        "texts": texts,
+        "numbers": which,
+    }
+
+
+@once_per_system
+def _sample_facts(system: System) -> Facts:
+    try:
+        arithmetic = prepare(system, sample_inputs(system))
+        return _facts(system, Values(arithmetic).array, arithmetic.tensors)
+    except SureError:  # a system that cannot run still has its names and equations
+        return _facts(system, None, {})
+
+
+def lattice_probe(report: Report) -> Probe:
+    """The values of the system's own data, or of `sample_inputs`, at their steps."""
+    return Probe(report, lambda: _sample_facts(report.system) | {"steps": report.times.astype(float)})
+
+
+def array_probe(run: Simulation) -> Probe:
+    """The values that the array computed, with their steps and cells."""
+    design = run.design
+
+    def facts() -> Facts:
+        places = (minus_signs(vector_text(cell) if cell else "") for cell in design.positions.tolist())
+        return _facts(design.system, run.trace, run.arithmetic.tensors) | {
+            "steps": design.report.times.astype(float),
+            "cells": design.cell_of,
+            "cellNames": [f"cell {place}".strip() for place in places],
+        }
+
+    return Probe(design.report, facts)

@@ -1,0 +1,93 @@
+"""Where an array's cells sit in a picture, and the slots within a cell."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sure_core.polyhedra import Integers
+from sure_core.systolic import Design, Link
+from sure_core.systolic.routing import PORT
+from sure_core.views.painters.shapes import Reals, curve, ring, spread
+from sure_core.views.scenes.layout import palette_of
+
+__all__ = ["Plan", "Slot", "plan_of"]
+
+_TRACK = 0.27  # the height of a slot in a line of cells; a unit is 100 pixels at full size
+_SLOT = 0.37  # the width of a slot in a grid, where neighbours are 1 apart
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """A place in every cell, for a variable's values that leave by one link, or that stay."""
+
+    variable: str
+    link: Link | None
+    seat: Reals  # from the cell's centre
+    room: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`basis` turns a step between cells into a step on the page. In a line, each slot has its own track."""
+
+    design: Design
+    basis: Reals
+    centres: Reals
+    outline: Reals
+    slots: list[Slot]
+    line: bool
+    dropped: list[str]  # the variables that enter a line from above
+    token: tuple[float, float]  # the room for a value in a queue
+
+    def slot(self, variable: str, link: Link | None = None) -> Slot:
+        """The slot for a moving link; for any other, the variable's first."""
+        own = [slot for slot in self.slots if slot.variable == variable]
+        return next((slot for slot in own if slot.link == link), own[0])
+
+    def spots(self, slot: Slot, cells: Integers) -> Reals:
+        """Where a slot is, in each of some cells."""
+        spots: Reals = self.centres[cells] + slot.seat
+        return spots
+
+
+def _slot_keys(design: Design) -> list[tuple[str, Link | None]]:
+    read = {operand.tap.variable for operand in design.routing.operands} | set(design.system.variables)
+    keys: list[tuple[str, Link | None]] = []
+    for name in (name for name in palette_of(design.system) if name in read):
+        links = dict.fromkeys(link if link.moves else None for link in design.links if link.variable == name)
+        keys += [(name, link) for link in sorted(links, key=lambda link: link is not None) or [None]]
+    return keys
+
+
+def plan_of(design: Design, letters: int) -> Plan:
+    """The plan for values of up to so many characters. Rows run down the page, and a line runs across it."""
+    dimensions, keys = design.positions.shape[1], _slot_keys(design)
+    basis = spread(np.ptp(design.positions, axis=0), 2) @ ([[0, -1], [1, 0]] if dimensions > 1 else np.eye(2))
+    count, dropped = np.arange(len(keys)), []
+    if line := not np.ptp(design.positions @ basis, axis=0)[1]:
+        ports = (o for o in design.routing.operands if not any(o.direction) and (o.links == PORT).any())
+        dropped = sorted({operand.tap.variable for operand in ports} - set(design.stationary))
+        width = max(0.34, 0.085 * letters + 0.12)
+        half = max(0.27, width / 2 + 0.06)
+        waiting = max((min(link.delay, 3) for link in design.links if link.moves), default=1)
+        basis = basis * (max(2 * half + 0.36, (waiting + 0.2) * width, len(dropped) * width), 1)
+        seats = curve(0, _TRACK * (count[::-1] - count.mean()))
+        outline = np.sign(ring(4, np.pi / 4)) * (half, seats[0, 1] + _TRACK / 2 + 0.04)
+        token, rooms = (width, _TRACK), [(width, _TRACK)] * len(keys)
+    else:
+        ways = {max(link.direction, tuple(-c for c in link.direction)) for link in design.links if link.moves}
+        outline = 0.39 * np.sign(ring(4, np.pi / 4))
+        if dimensions == 2 and len(ways) == 3 and (diagonals := ways - {(1, 0), (0, 1)}) < {(1, 1), (1, -1)}:
+            # Shear the rows by half a cell, and the diagonal wire is as short as the other two.
+            basis, outline = np.array([[-0.5 * diagonals.pop()[1], -np.sqrt(0.75)], [1, 0]]), 0.47 * ring(6)
+        # Slots go two to a row, a little askew so that no two share the line of a wire. An odd one has a row.
+        row, alone = count // 2, (count == len(keys) - 1) & (count % 2 == 0)
+        across, tall = (count % 2 - 0.5) * ~alone, min(0.34, 0.7 / (row[-1] + 1))
+        seats = curve(_SLOT * across + 0.06 * (row - row.mean()), tall * (row[-1] / 2 - row) - 0.07 * across)
+        token, rooms = (_SLOT, _SLOT), [(_SLOT * (1 + lone), tall) for lone in alone.tolist()]
+    slots = [Slot(*key, seat, room) for key, seat, room in zip(keys, seats, rooms, strict=True)]
+    return Plan(
+        design, basis, (design.positions - design.positions[0]) @ basis, outline, slots, line, dropped, token
+    )
