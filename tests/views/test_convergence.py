@@ -3,7 +3,7 @@ import pytest
 
 from sure_core import SpecError, load
 from sure_core.catalog import KERNELS
-from sure_core.views import Labels, Lines, draw_slice, explore_convergence
+from sure_core.views import Labels, Lines, draw_errors, draw_slice, explore_convergence
 
 
 def curves(explorer):
@@ -76,3 +76,10 @@ def test_a_slice_shows_the_steps_of_a_schedule():
 def test_a_slice_refuses_what_is_not_there(name, variable, layer, message):
     with pytest.raises(SpecError, match=message):
         draw_slice(load(name), [variable], layer=layer)
+
+
+def test_a_diverging_curve_keeps_its_slope_to_the_top_of_the_chart():
+    (line, _) = draw_errors({"run": 30.0 ** np.arange(9)}).layers
+    x, y = np.transpose(line.points)
+    assert y[-1] == 1e6
+    assert y == pytest.approx(30**x)

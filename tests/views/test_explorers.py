@@ -37,7 +37,10 @@ def test_a_refusal_marks_the_face_and_then_the_arrow():
     explorer = explore("axpy")
     view = move(explorer, tau_j=-1)
     assert view.headline.startswith("✗ τ = (1,−1) is refused: flux fails at input X")
-    assert sorted(text[:9] for text in texts(view.scenes[0]) if "✗" in text) == ["✗ R out, ", "✗ X, Y in"]
+    assert sorted(text.split("\n")[0] for text in texts(view.scenes[0]) if "✗" in text) == [
+        "✗ R out",
+        "✗ X, Y in",
+    ]
     view = move(explorer, flux=False)
     assert "the dependence y → y" in view.verdict
     *arrows, cross = (layer for layer in view.scenes[0].layers if layer.name == "read too early")
@@ -125,7 +128,7 @@ def test_the_last_frame_of_the_square_array_shows_the_product():
     shown = [
         float(text.replace("−", "-"))
         for layer in scene.layers
-        if isinstance(layer, Labels) and layer.name == "c"
+        if isinstance(layer, Labels) and layer.ring and layer.name == "c"
         for text, last in zip(layer.texts, layer.shows[1], strict=True)
         if last == 3
     ]

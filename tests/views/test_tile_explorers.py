@@ -126,3 +126,8 @@ def test_widening_wins_at_every_setting_and_no_curve_leaves_the_top_of_its_chart
         ).all()
         for scene in explorer.view.scenes:
             assert all(layer.points[:, 1].max() < scene.axes[1].limits[1] for layer in scene.layers)
+
+
+def test_a_strip_of_one_column_keeps_its_repeat_numbers():
+    numbers = moved(explore_tile(), N=129).scenes[0].layers[-1]
+    assert numbers.texts == [1, 2, 3, 4, 5, 6] * 3

@@ -21,7 +21,7 @@ from sure_core.views.explorers.wavefront import verdict_view
 from sure_core.views.painters.layers import Axis, Dots, Labels, Layer, Lines, Polygons
 from sure_core.views.painters.shapes import Reals, between, boxes, curve
 from sure_core.views.scenes.lattice import minus_signs
-from sure_core.views.scenes.scene import Scene
+from sure_core.views.scenes.scene import Scene, require
 
 __all__ = ["draw_cone", "draw_timetable", "explore_cone"]
 
@@ -58,6 +58,7 @@ def _wedge(cone: Cone) -> Reals:
 
 def draw_cone(system: System, tau: Sequence[int] | None = None, title: str = "", flux: bool = True) -> Scene:
     """The integer τ near the origin. Each legal one is printed as its latency, and `tau` is ringed."""
+    require(system, System, "draw_cone", 'a system, such as load("mesh")')
     _require_plane(system)
     reads, cone = legal_cone(system, flux=False), legal_cone(system, flux=flux)
     taus = np.array(list(product(range(-_REACH, _REACH + 1), repeat=2)), np.int64)
@@ -92,6 +93,7 @@ def draw_cone(system: System, tau: Sequence[int] | None = None, title: str = "",
 
 def draw_timetable(report: Report, title: str = "") -> Scene:
     """The step at which each point's last value fires, with an arrow for each read that comes too early."""
+    require(report, Report, "draw_timetable", "analyse(system, tau)")
     system = report.system
     _require_plane(system)
     lattice, times = unfold(system), report.times

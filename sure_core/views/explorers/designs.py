@@ -21,7 +21,7 @@ from sure_core.views.painters.layers import Axis, Dots, Labels
 from sure_core.views.scenes.array import draw_array
 from sure_core.views.scenes.lattice import lattice_scene, minus_signs
 from sure_core.views.scenes.layout import MAX_DRAWN
-from sure_core.views.scenes.scene import Scene
+from sure_core.views.scenes.scene import Scene, require
 
 __all__ = ["array_view", "draw_design_space", "explore_array"]
 
@@ -50,7 +50,7 @@ def array_view(report: Report, allocation: AllocationLike, flux: bool = True) ->
     except (RefusedError, SpecError) as error:
         return View([lattice], f"No array: {minus_signs(error.cause)}. {error.repair}", legal=False)
     array = draw_array(run)
-    if design.positions.shape[1] > 1:
+    if design.positions.shape[1] > 1 and design.cells <= 25:  # a larger one needs the whole width
         array.share, lattice.share = 0.58, 0.42
     else:
         lattice.height = min(lattice.height, 300)
@@ -120,6 +120,7 @@ def explore_array(
 
 def draw_design_space(space: DesignSpace) -> Scene:
     """Cells against steps, with the Pareto front marked."""
+    require(space, DesignSpace, "draw_design_space", "design_space(system)")
     front = sorted({(design.latency, design.cells) for design in space.front})
     every = {(design.latency, design.cells) for design in space.designs}
     notes = [f"{cells} cells, {steps} steps" for steps, cells in front]

@@ -66,12 +66,12 @@ const PAINTERS = {
   labels(pen, { texts, sizes, side, gap, bold, halo, ring, room }, { zoom, growth, paper, ink, style }) {
     const colour = pen.fillStyle;
     Object.assign(pen, { textAlign: ["center", "left", "right"].at(side[0]), textBaseline: "middle" });
-    Object.assign(pen, ring ? { lineWidth: 1.5 } : { strokeStyle: paper, lineWidth: 4 });
+    Object.assign(pen, ring ? { lineWidth: 1.5 } : { strokeStyle: paper, lineWidth: 6 });
     let font = 0;
     return (at, k, item) => {
       const [size, text] = [sizes[item], texts[item]];
       if (ring) {
-        const dot = Math.max(2.4, Math.min(10 * zoom, 0.7 * room[0], 0.7 * room[1]));
+        const dot = Math.max(2.4, Math.min(20 * zoom, 0.7 * room[0], 0.7 * room[1]));
         const tall = size ? Math.min(1.7 * size, room[0], room[1] + 1) - 1.5 : dot;
         const wide = Math.max(tall, Math.min(size * (style.letter * text.length + 0.8), room[0] + 2) - 1.5);
         pen.beginPath();

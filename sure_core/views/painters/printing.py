@@ -13,6 +13,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 from PIL import Image
 
 from sure_core.views.painters.flatten import STYLE, Flat, flatten, legend_of, text_extent
@@ -48,6 +49,20 @@ def _turned(layer: Flat, camera: tuple[float, float] | None) -> Flat:
     return layer | {"side": (np.sign(seen) * (abs(seen) > 0.4 * np.hypot(*seen))).astype(int).tolist()}
 
 
+def _frozen(layer: Flat, step: int | None) -> Flat:
+    """A layer's items that show at a step, each where it has then got to."""
+    first, last, points = layer["first"], layer["last"], layer["points"]
+    if first is None:
+        return layer
+    if step is not None and layer["to"] is not None:
+        points = points + ((step - first) / (last + 1 - first))[:, None, None] * (layer["to"] - points)
+    (shown,) = np.nonzero([] if step is None else (first <= step) & (step <= last))
+    kept = {
+        key: np.array(layer[key], object)[shown] for key in ("texts", "fires") if layer.get(key) is not None
+    }
+    return layer | kept | {"points": points[shown]}
+
+
 def _shown(scene: Flat) -> Iterator[Flat]:
     """The layers that are not hidden. Stacked bars drop into the place of those that are."""
     drop = np.zeros((1, 1, 3))
@@ -65,9 +80,10 @@ class _Panel:
     def __init__(self, scene: Flat) -> None:
         self.scene, camera, pitch = scene, scene["camera"], scene["pitch"]
         tilted = bool(camera and camera[1])
-        every = [_turned(layer, camera) for layer in scene["layers"] if tilted or not layer["tilted"]]
+        every = [_frozen(layer, scene["step"]) for layer in scene["layers"] if tilted or not layer["tilted"]]
+        every = [_turned(layer, camera) for layer in every if len(layer["points"])]
         self.layers = list(_shown(scene | {"layers": every}))
-        arrays = [layer[key] for layer in every for key in ("points", "to") if layer[key] is not None]
+        arrays = [layer["points"] for layer in every]
         seen = _project(np.concatenate([a.reshape(-1, 3) for a in arrays] or [np.zeros((1, 3))]), camera)
         ends = np.array([np.nanmin(seen, 0), np.nanmax(seen, 0)])
         measured = [n for n in every if n["kind"] == "labels" and len(n["texts"]) <= _STYLE["mostMeasured"]]
@@ -105,13 +121,6 @@ class _Panel:
         origin = (left, top) + ((self.width, height) - self.size) / 2 - self.low
         for layer in self.layers:
             points, shown = layer["points"], np.ones(len(layer["points"]), bool)
-            if layer["first"] is not None:
-                if step is None:
-                    continue
-                shown = (layer["first"] <= step) & (step <= layer["last"])
-                if layer["to"] is not None:
-                    done = (step - layer["first"]) / (layer["last"] + 1 - layer["first"])
-                    points = points + done[:, None, None] * (layer["to"] - points)
             points = _project(points, self.scene["camera"]) * self.scale + origin
             phases = [(shown, (1, 1))]
             if layer["fires"] is not None and step is not None:
@@ -171,17 +180,25 @@ def _paint_label(
         tall = (
             min(1.7 * size, width, height + 1)
             if size
-            else max(2.4, min(10 * zoom, 0.7 * width, 0.7 * height))
+            else max(2.4, min(20 * zoom, 0.7 * width, 0.7 * height))
         )
-        reach = max(min(size * (_STYLE["letter"] * len(text) + 0.8), width + 2) - tall, 0.01) / 2
+        reach = max(min(size * (_STYLE["letter"] * len(text) + 0.8), width + 2) - tall, 0.5) / 2
         strokes = [(colour, tall), (paper, tall - 3)] if size else [(colour, tall)]
         for shade, thick in strokes:  # a short line with round ends
-            axes.plot([x - reach, x + reach], [y, y], color=shade, lw=thick, solid_capstyle="round", zorder=1)
+            axes.plot(
+                [x - reach, x + reach],
+                [y, y],
+                color=shade,
+                lw=thick,
+                solid_capstyle="round",
+                snap=False,
+                zorder=1,
+            )
         colour = to_rgba(_STYLE["ink"][0], float(opacity))
     if size:
         style: Flat = {"color": colour, "ha": ("center", "left", "right")[across]}
         style["weight"] = "bold" if layer["bold"] or growth > 1 else "normal"
-        style["bbox"] = {"fc": paper, "lw": 0, "pad": 1, "alpha": 0.88} if layer["halo"] else None
+        style["path_effects"] = [withStroke(linewidth=6, foreground=paper)] * layer["halo"]
         gap = layer["gap"]
         _write(axes, x + across * gap, y + down * (gap + text_extent(text, size)[1]), text, size, **style)
 

@@ -77,9 +77,7 @@ def _kinds(design: Design, shapes: Reals) -> list[Layer]:
     for number, kind in enumerate(kinds):
         own = dict.fromkeys(blocks[n].definition.variable for n in np.flatnonzero(kind & ~has.all(0)))
         name, tint = f"cell type {number + 1}: {', '.join(own)}".rstrip(": "), _TINTS[number % len(_TINTS)]
-        layers.append(
-            Polygons(shapes[kind_of.ravel() == number], name=name, colour=tint, fill=0, size=2.5)
-        )
+        layers.append(Polygons(shapes[kind_of.ravel() == number], name=name, colour=tint, fill=0, size=2.5))
     return layers
 
 
@@ -105,7 +103,7 @@ def _wires(plan: Plan, link: Link) -> Iterator[Layer]:
     slot, length = plan.slot(name, link), float(np.linalg.norm(hop))
     starts = plan.spots(slot, np.flatnonzero(design.routing.wires[design.links.index(link)] >= 0))
     way = hop / length
-    middles = starts + (length / 2 - slot.seat @ way) * way
+    middles = starts + slot.to_gap(hop)
     reach = (length / 2 - (slot.room[0] / 2 if plan.line else 0.29)) * way
     colour = palette_of(design.system)[name]
     yield Lines(between(middles - reach, middles + reach), name=name, colour=colour, arrow=True)

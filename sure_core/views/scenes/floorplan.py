@@ -12,8 +12,9 @@ from sure_core.systolic.routing import PORT
 from sure_core.views.painters.shapes import Reals, curve, ring, spread
 from sure_core.views.scenes.layout import palette_of
 
-__all__ = ["Plan", "Slot", "plan_of"]
+__all__ = ["MOST_WAITING", "Plan", "Slot", "plan_of"]
 
+MOST_WAITING = 3  # values in registers, for which the gap between two cells has room
 _TRACK = 0.27  # the height of a slot in a line of cells; a unit is 100 pixels at full size
 _SLOT = 0.37  # the width of a slot in a grid, where neighbours are 1 apart
 
@@ -26,6 +27,11 @@ class Slot:
     link: Link | None
     seat: Reals  # from the cell's centre
     room: tuple[float, float]
+
+    def to_gap(self, hop: Reals) -> Reals:
+        """The way along a wire from this slot to halfway between the cells."""
+        way: Reals = hop * (0.5 - self.seat @ hop / (hop @ hop or 1))
+        return way
 
 
 @dataclass(frozen=True)
@@ -66,13 +72,13 @@ def plan_of(design: Design, letters: int) -> Plan:
     dimensions, keys = design.positions.shape[1], _slot_keys(design)
     basis = spread(np.ptp(design.positions, axis=0), 2) @ ([[0, -1], [1, 0]] if dimensions > 1 else np.eye(2))
     count, dropped = np.arange(len(keys)), []
+    waiting = max((min(link.delay - 1, MOST_WAITING) for link in design.links if link.moves), default=0)
     if line := not np.ptp(design.positions @ basis, axis=0)[1]:
         ports = (o for o in design.routing.operands if not any(o.direction) and (o.links == PORT).any())
         dropped = sorted({operand.tap.variable for operand in ports} - set(design.stationary))
         width = max(0.34, 0.085 * letters + 0.12)
         half = max(0.27, width / 2 + 0.06)
-        waiting = max((min(link.delay, 3) for link in design.links if link.moves), default=1)
-        basis = basis * (max(2 * half + 0.36, (waiting + 0.2) * width, len(dropped) * width), 1)
+        basis = basis * (max(2 * half + max(0.36, waiting * width), len(dropped) * width), 1)
         seats = curve(0, _TRACK * (count[::-1] - count.mean()))
         outline = np.sign(ring(4, np.pi / 4)) * (half, seats[0, 1] + _TRACK / 2 + 0.04)
         token, rooms = (width, _TRACK), [(width, _TRACK)] * len(keys)
@@ -82,6 +88,7 @@ def plan_of(design: Design, letters: int) -> Plan:
         if dimensions == 2 and len(ways) == 3 and (diagonals := ways - {(1, 0), (0, 1)}) < {(1, 1), (1, -1)}:
             # Shear the rows by half a cell, and the diagonal wire is as short as the other two.
             basis, outline = np.array([[-0.5 * diagonals.pop()[1], -np.sqrt(0.75)], [1, 0]]), 0.47 * ring(6)
+        basis = basis * (1 + _SLOT * max(waiting - 1, 0))
         # Slots go two to a row, a little askew so that no two share the line of a wire. An odd one has a row.
         row, alone = count // 2, (count == len(keys) - 1) & (count % 2 == 0)
         across, tall = (count % 2 - 0.5) * ~alone, min(0.34, 0.7 / (row[-1] + 1))

@@ -117,11 +117,13 @@ def _faces(report: Report, planes: Sequence[Plane]) -> Iterator[Layer]:
         for face in plane.faces:
             fed = isinstance(face, InputFace)
             name = face.tensor.name if face.tensor else cast(InputFace, face).variable
-            names.setdefault("✗ " * (face in wrong) + ("{} in" if fed else "{} out"), {})[name] = None
+            names.setdefault("✗ " * (face in wrong) + ("{}~in" if fed else "{}~out"), {})[name] = None
         if report.system.rank <= 3:
             colour, shade = ("bad", 0.2) if set(plane.faces) & set(wrong) else ("muted", 0.09)
             yield Polygons([plane.outline], colour=colour, fill=shade, size=1, opacity=0.7)
-    text = "\n".join(fill(phrase.format(", ".join(held)), 11) for phrase, held in names.items())
+    text = "\n".join(
+        fill(phrase.format(", ".join(held)), 11, break_long_words=False) for phrase, held in names.items()
+    ).replace("~", " ")
     failed, flat = "✗" in text, report.system.rank <= 2
     tip = plane.anchor + plane.outward * (0.75 if flat else 1 + 0.2 * np.ptp(plane.outline, axis=0).max())
     yield Lines(between(plane.anchor, tip), colour="bad" if failed else "muted", arrow=True, fixed=True)

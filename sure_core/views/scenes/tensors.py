@@ -69,9 +69,10 @@ def _grid(run: Simulation, name: str, tensor: NDArray[Any], output: bool) -> lis
         layers.append(Polygons(squares[at], colour=colour, fill=0.35, size=1, shows=(when, when)))
         owners[at[::-1]], ready[at] = ids[::-1], when
     written = run.outputs.written[name].ravel() if output else True
-    for chosen, ids in (written & (owners >= 0), owners), (written & (owners < 0), None):
+    for owned in True, False:  # an element that no face passes cannot be pointed at
+        chosen = written & ((owners >= 0) == owned)
         numbers = Labels(spots[chosen], texts[chosen].tolist(), room=room, bold=output)
-        numbers.ids = None if ids is None else ids[chosen]
+        numbers.ids = owners[chosen] if owned else None
         numbers.shows = (ready[chosen], steps[-1]) if output else None
         layers.append(numbers)
     return layers

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,16 @@ from numpy.typing import NDArray
 from sure_core.execution import unfold
 from sure_core.model import TensorRead, walk
 from sure_core.polyhedra import Integers, Point
+from sure_core.systolic import Link
 from sure_core.systolic.routing import PORT
 from sure_core.views.painters.layers import Labels
 from sure_core.views.painters.shapes import Reals
-from sure_core.views.scenes.floorplan import Plan, Slot
+from sure_core.views.scenes.floorplan import MOST_WAITING, Plan, Slot
 from sure_core.views.scenes.layout import palette_of
 
 __all__ = ["Tokens"]
 
-_DEPTH = 5  # steps of a queue that are on show
+_ALONG, _ABOVE = 5, 3  # the steps on show of a queue along a wire, and of one over a line
 
 
 class Tokens:
@@ -52,14 +54,26 @@ class Tokens:
             ids, slot = np.unique(np.concatenate(read)), plan.slot(link.variable, link)
             sent[ids], last = True, times[ids] + max(link.delay, 1) - 1
             if link.moves:
-                start = plan.spots(slot, cell_of[ids])
-                yield self._glide(slot, ids, start, start + link.direction @ plan.basis, times[ids], last)
+                yield from self._hops(slot, link, ids)
             else:
                 self._rest(slot, ids, cell_of[ids], times[ids], last)
         for name, span in self.lattice.variables.items():
             ids = span.start + np.flatnonzero(~sent[span])
             last = self.steps[-1] if name in design.stationary else times[ids]
             self._rest(plan.slot(name), ids, cell_of[ids], times[ids], last)
+
+    def _hops(self, slot: Slot, link: Link, ids: Integers) -> Iterator[Labels]:
+        """Along a link. With more than one register, a value waits between the cells."""
+        start, made = self.plan.spots(slot, self.design.cell_of[ids]), self.design.report.times[ids]
+        hop = link.direction @ self.plan.basis
+        stops = {0: start, max(link.delay, 1): start + hop}  # where it is, so many steps after it is made
+        if link.delay > 1:
+            reach = (
+                hop / np.linalg.norm(hop) * self.plan.token[0] * (min(link.delay - 1, MOST_WAITING) - 1) / 2
+            )
+            stops |= {1: start + slot.to_gap(hop) - reach, link.delay - 1: start + slot.to_gap(hop) + reach}
+        for early, late in pairwise(sorted(stops)):
+            yield self._glide(slot, ids, stops[early], stops[late], made + early, made + late - 1)
 
     def _at_rest(self) -> Iterator[Labels]:
         """A slot holds one value at a time, so each gives way to the next, and an input to a result."""
@@ -100,8 +114,7 @@ class Tokens:
             if queued.any():
                 yield from self._queues(slot, hop, ids[queued], cells[queued], due[queued])
             ids, ends, due = ids[~queued], ends[~queued], due[~queued]  # constants are made on the spot
-            gap = hop * (0.5 + slot.seat @ hop / (hop @ hop or 1))  # back to halfway between the cells
-            yield self._glide(slot, ids, ends - gap, ends, due - 1, due - 1)
+            yield self._glide(slot, ids, ends + slot.to_gap(-hop), ends, due - 1, due - 1)
 
     def _queues(
         self, slot: Slot, hop: Reals, ids: Integers, cells: Integers, due: Integers
@@ -109,6 +122,7 @@ class Tokens:
         """Inputs wait outside the array, in line with their wire, one place further back for each step."""
         plan, opening = self.plan, int(self.steps[0]) - 1
         way, seat = hop / np.linalg.norm(hop) if hop.any() else np.array([0.0, -1]), slot.seat
+        depth = _ALONG if hop.any() else _ABOVE
         if not hop.any():
             seat = np.array([plan.dropped.index(slot.variable) - (len(plan.dropped) - 1) / 2, 0]) * plan.token
         stride = way * (abs(way) @ plan.token if plan.line else plan.token[0])
@@ -124,10 +138,10 @@ class Tokens:
         turn[order] = np.maximum.accumulate(due[order] + shift) - shift
 
         def places(step: Integers) -> Reals:
-            waiting: Reals = heads - np.outer(np.minimum(turn - 1 - step, _DEPTH), stride)
+            waiting: Reals = heads - np.outer(np.minimum(turn - 1 - step, depth), stride)
             return waiting
 
-        first = np.minimum(np.maximum(turn - _DEPTH, opening), due - 1)
+        first = np.minimum(np.maximum(turn - depth, opening), due - 1)
         waits, head = first < due - 1, places(due - 1)
         queue = self._glide(slot, ids[waits], places(first)[waits], head[waits], first[waits], due[waits] - 2)
         queue.room = plan.token
@@ -135,5 +149,5 @@ class Tokens:
         yield self._glide(slot, ids, head, plan.spots(slot, cells), due - 1, due - 1)
         latest = order[np.diff(lanes[cells][order], append=len(lanes)) > 0]
         more = latest[first[latest] > opening]
-        tails, shows = heads[more] - (_DEPTH - 0.1) * stride, (opening, first[more] - 1)
+        tails, shows = heads[more] - (depth - 0.1) * stride, (opening, first[more] - 1)
         yield Labels(tails, ["…"] * len(more), name=slot.variable, colour=queue.colour, shows=shows)
