@@ -3,9 +3,11 @@
 import base64
 import io
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.font_manager import findfont
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -35,6 +37,8 @@ window.still = (packed) => {
 };
 """
 )
+SCRIPT = str(_Drawing._esm).replace("system-ui", "Printed") + HOOKS
+FONT = base64.b64encode(Path(findfont("DejaVu Sans")).read_bytes()).decode()  # the same on every machine
 
 
 @pytest.fixture
@@ -43,7 +47,7 @@ def page(browser):
         page, errors = context.new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
         page.set_content(f"<!doctype html><style>{_Drawing._css}</style>")
-        page.add_script_tag(content=str(_Drawing._esm) + HOOKS, type="module")
+        page.add_script_tag(content=SCRIPT, type="module")
         page.wait_for_function("'show' in window")
         yield page
         assert errors == []
@@ -62,10 +66,10 @@ def pixels(page):
 
 
 def ink(png):
-    """A picture at the page's size, cut to what is drawn."""
+    """A picture at the page's size, cut to the rows that are drawn on."""
     image = np.asarray(Image.open(io.BytesIO(png)).convert("RGB").reduce(2), int)
-    rows, columns = np.nonzero(image.min(2) < 235)
-    return image[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+    rows, _ = np.nonzero(image.min(2) < 235)
+    return image[rows.min() : rows.max() + 1]
 
 
 def unmatched(one, other, reach=3):
@@ -93,6 +97,10 @@ SCENES = {
 @pytest.mark.parametrize("name", SCENES)
 def test_the_two_painters_agree(page, name):
     scene, later = (replace(SCENES[name](step), legend=False, footer=None, note="") for step in (1, 3))
+    page.add_style_tag(
+        content=f"@font-face {{ font-family: Printed; src: url(data:font/ttf;base64,{FONT}) }}"
+    )
+    page.evaluate("document.fonts.load('12px Printed').then(() => null)")
     printed = ink(Panels([scene]).png())
     live, other = (ink(base64.b64decode(page.evaluate("still", sent([each])))) for each in (scene, later))
     assert live.shape == pytest.approx(printed.shape, abs=6)

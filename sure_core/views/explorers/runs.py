@@ -8,19 +8,11 @@ from typing import Any
 import numpy as np
 
 from sure_core.errors import RunError, SureError
-from sure_core.execution import Outputs, random_tensors, run, unfold
+from sure_core.execution import Outputs, run, unfold
 from sure_core.model import System, value_text
+from sure_core.views.scenes.facts import sample_inputs
 
 __all__ = ["data_caveats", "sample_inputs", "value_caveats"]
-
-
-def sample_inputs(system: System) -> dict[str, Any]:
-    """Whole numbers from 1 to 9 for each input tensor that has no data of the right size."""
-    sizes = {data.tensor: data.values.size if data.values.ndim else None for data in system.data}
-    drawn = random_tensors(system, 0)
-    return {
-        name: np.floor(4.5 * x + 5.5) for name, x in drawn.items() if sizes.get(name, 0) not in (None, x.size)
-    }
 
 
 def data_caveats(system: System, made_up: Mapping[str, Any]) -> Iterator[SureError]:

@@ -99,7 +99,7 @@ class _Panel:
             scale = np.maximum(self.scale - np.maximum(self.size - room, 0) / span, self.scale / 2)
         self.layers = [self._sized(layer) if layer["kind"] == "labels" else layer for layer in self.layers]
         crowded = any(0 in layer.get("sizes", ()) for layer in self.layers)
-        self.note = fill(f"{scene['note']} {_STYLE['crowded'] * crowded}".strip(), int(self.width / 6.5))
+        self.note = fill(f"{scene['note']} {_STYLE['crowded'] * crowded}".strip(), int(self.width / 7))
 
     def _corners(self, layer: Flat) -> Reals:
         """Two opposite corners of each label."""
@@ -133,7 +133,7 @@ class _Panel:
 
 def _write(axes: Axes, x: float, y: float, text: str, size: float, **style: Any) -> None:
     style = {"color": ROLES["ink"][0], "va": "center", "linespacing": _STYLE["leading"]} | style
-    axes.text(x, y, text, fontsize=size * 0.94, parse_math=False, zorder=1, **style)  # its font runs large
+    axes.text(x, y, text, fontsize=size, parse_math=False, zorder=1, **style)
 
 
 def _paint(
@@ -219,7 +219,7 @@ def _paint_legend(axes: Axes, entries: Sequence[Flat], top: float) -> float:
             }.get(entry["kind"], Dots([(x, y)], size=4.5))
             (layer,) = flatten(Picture([swatch], ""))["layers"]
             _paint(axes, layer | entry | {"kind": layer["kind"]}, layer["points"][..., :2], [True], 1, 1, 1)
-            _write(axes, x + 13, y, entry["name"], 12)
+            _write(axes, x + 13, y, entry["name"], 11)
             x += width
         top += _LINE
     return top
@@ -231,7 +231,7 @@ def _paint_row(axes: Axes, row: Sequence[_Panel], top: float) -> float:
     left = (PAGE_WIDTH - sum(panel.width for panel in row)) / 2
     for panel in row:
         middle = left + panel.width / 2
-        _write(axes, middle, top - 8, panel.scene["title"], 13, ha="center", weight="bold")
+        _write(axes, middle, top - 8, panel.scene["title"], 12, ha="center", weight="bold")
         panel.paint(axes, left, top, height)
         _write(axes, middle, top + height, panel.note, 11, ha="center", va="top", color=ROLES["muted"][0])
         left += panel.width
@@ -245,7 +245,7 @@ def print_scenes(scenes: Sequence[Picture], heading: str = "") -> bytes:
     flats, top = [flatten(scene) for scene in scenes], 0.0
     if heading := "\n".join(fill(line, 100) for line in heading.splitlines()):
         top = 2 * text_extent(heading, 12)[1] + 12
-        _write(axes, _STYLE["margin"], top / 2, heading, 12)
+        _write(axes, _STYLE["margin"], top / 2, heading, 11)
     rows: list[list[_Panel]] = []
     for panel in map(_Panel, flats):
         if not rows or sum(other.width for other in rows[-1]) + panel.width > PAGE_WIDTH + 1:

@@ -158,7 +158,7 @@ def _wavefront(
         spots = layout.sites + np.stack([0 * when + 0.22, 0 * when + 0.33, rise * (when - first + 1)], axis=1)
         numbers = [minus_signs(int(step)) for step in when]
         yield Labels(
-            spots, numbers, name="wavefront", colour="front", size=13, bold=True, halo=True, room=(0.9, 0.9)
+            spots, numbers, name="wavefront", colour="front", size=15, bold=True, halo=True, room=(0.9, 0.9)
         )
     else:
         notes.append("The steps are too many to write in. Point at a value to see its own.")
