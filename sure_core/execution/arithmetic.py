@@ -63,7 +63,7 @@ class DType:
         """An operator's function on arrays of these numbers, or on single ones."""
         if self.storage.hasobject:
             function = partial(_symbolic, operator) if self.name == "symbol" else operator.on_fractions
-            guarded = partial(_guarded, operator, function)
+            guarded = _guarded(operator, function)
             return guarded if scalar else np.frompyfunc(guarded, operator.arity, 1)
         if scalar:
             return operator.on_floats or operator.on_fractions
@@ -76,17 +76,22 @@ def _pick(operator: Operator, a: Array, b: Array) -> Any:
     return picked if np.count_nonzero(picked) == picked.size else np.where(a == b, b, picked)
 
 
-def _guarded(operator: Operator, function: Callable[..., Any], *operands: Any) -> Any:
-    for operand in operands[:1] if operator.chooses else operands:
-        if type(operand) is _Undefined:
-            return operand
-    try:
-        return function(*operands)
-    except ArithmeticError as error:
-        failure = _Undefined("nan")
-        if isinstance(error, IrrationalError):
-            failure.irrational = f"{operator}({', '.join(map(str, operands))})"
-        return failure
+def _guarded(operator: Operator, function: Callable[..., Any]) -> Callable[..., Any]:
+    needed = slice(1 if operator.chooses else None)
+
+    def guarded(*operands: Any) -> Any:
+        for operand in operands[needed]:
+            if type(operand) is _Undefined:
+                return operand
+        try:
+            return function(*operands)
+        except ArithmeticError as error:
+            failure = _Undefined("nan")
+            if isinstance(error, IrrationalError):
+                failure.irrational = f"{operator}({', '.join(map(str, operands))})"
+            return failure
+
+    return guarded
 
 
 def _symbolic(operator: Operator, *operands: Any) -> Any:

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
 from sure_core.errors import LimitError, Position
 from sure_core.execution.domains import face_normal, loop_nest
 from sure_core.execution.lattice import unfold
-from sure_core.model import Equation, OutputFace, System, face_plane, once_per_system, taps
-from sure_core.polyhedra import Affine, Constraint, Domain
-from sure_core.polyhedra.elimination import covered, empty, implies, preimage
+from sure_core.model import Dependence, Equation, OutputFace, System, face_plane, once_per_system
+from sure_core.model.dependences import dependences_of
+from sure_core.polyhedra import Row
+from sure_core.polyhedra.affine import weighted_sum
+from sure_core.polyhedra.elimination import rows_covered
 
 __all__ = ["check_system"]
+
+_MOST_PIECES = 32  # of one variable; with more, unfolding is the quicker way
 
 
 @once_per_system
@@ -29,33 +34,39 @@ def check_system(system: System) -> None:
 
 def _doubts(system: System) -> Iterator[tuple[str, Position | None]]:
     """Each fault that elimination cannot rule out."""
-
-    def sized(domain: Domain) -> Domain:
-        rows = system.inequalities(domain)
-        return tuple(Constraint(Affine.dot(slopes, system.indices) + offset) for slopes, offset in rows)
-
-    sample = loop_nest(system, system.domain, system.position).sample
+    rows, sample = system.inequalities, loop_nest(system, system.domain, system.position).sample
+    inside = rows(system.domain)
     if not len(sample):
         yield "the domain may be empty", system.position
+    computed, given = defaultdict[str, list[list[Row]]](list), defaultdict[str, list[list[Row]]](list)
     for face in system.faces:
         loop_nest(system, face.domain, face.position)  # refuses an unbounded face
         face_normal(system, face, sample)
-        if not any(implies(sized(system.domain), (side,)) for side in sized((face_plane(face),))):
+        if not any(rows_covered(inside, [[side]]) for side in rows((face_plane(face),))):
             yield "this face may cut through the domain", face.position
-    for variable in system.variables:
-        for one, other in combinations([e for e in system.equations if e.variable == variable], 2):
-            if not empty(sized(system.domain + one.domain + other.domain)):
-                yield f"two equations of {variable} may overlap", other.position
+    for face in system.inputs:
+        given[face.variable].append(rows(face.domain))
+    for equation in system.equations:
+        own, others = inside + rows(equation.domain), computed[equation.variable]
+        if len(others) + len(given[equation.variable]) > _MOST_PIECES:
+            yield f"{equation.variable} has too many pieces to compare in pairs", equation.position
+        if not all(rows_covered(own + other) for other in others):
+            yield f"two equations of {equation.variable} may overlap", equation.position
+        others.append(own)
     readers: list[Equation | OutputFace] = [*system.equations, *system.outputs]
     for reader in readers:
-        region = sized(system.domain + reader.domain if isinstance(reader, Equation) else reader.domain)
-        for tap in taps(reader.body):
-            system.bind(tap.subscripts, tap.position)  # refuses a subscript that is not whole
-            source = system.source(tap)
-            domains = [system.domain + e.domain for e in system.equations if e.variable == tap.variable]
-            computed = [sized(preimage(domain, source)) for domain in domains]
-            given = [sized(preimage(f.domain, source)) for f in system.inputs if f.variable == tap.variable]
-            if not covered(region, computed + given):
+        region = inside * isinstance(reader, Equation) + rows(reader.domain)
+        for tap, dependence in dependences_of(system, reader).items():
+            made, fed = (
+                [_read_from(piece, dependence) for piece in kind[tap.variable]] for kind in (computed, given)
+            )
+            if not rows_covered(region, made + fed):
                 yield f"{tap} may read a point that nothing covers", tap.position
-            if not all(covered(region + one + other, computed) for one, other in combinations(given, 2)):
+            if not all(rows_covered(region + one + other, made) for one, other in combinations(fed, 2)):
                 yield f"{tap} may read a point that two faces cover", tap.position
+
+
+def _read_from(piece: list[Row], dependence: Dependence) -> list[Row]:
+    """The points from which a dependence reads inside a piece."""
+    source, rank = dependence.rows, len(dependence.offset)
+    return [weighted_sum([*source, ((0,) * rank, offset)], [*slopes, 1], rank) for slopes, offset in piece]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -106,8 +107,8 @@ def _trace(memory: Memory, block: Block[Any], position: int, symptom: str) -> Ru
         return formulas[key](position)
 
     def finite(node: Expression) -> bool:
-        dtype = memory.arithmetic.dtype
-        return bool(dtype.finite(np.array(value(node), dtype.storage)))
+        number = value(node)
+        return not isinstance(number, float | np.floating) or math.isfinite(number)
 
     node: Expression = block.definition.body
     while True:

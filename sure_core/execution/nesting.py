@@ -1,13 +1,13 @@
 """Orders a cyclic component by nested loops, without visiting its values.
 
-A loop along an axis that no read runs against settles the reads that cross from one turn to a later one.
+A loop along an axis that no read runs against settles the reads that cross to a later iteration.
 The rest split into smaller groups, each ordered in the same way. This is Allen and Kennedy's decomposition.
-Letting each turn start as early as its reads allow then gives Lamport's wavefronts.
+Letting each iteration start as early as its reads allow then gives Lamport's wavefronts.
 """
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -18,7 +18,7 @@ from typing import Any
 from sure_core.errors import LimitError
 from sure_core.execution.lattice import Block, unfold
 from sure_core.execution.waves import LEAST_BATCH, Numbering
-from sure_core.model import Dependence, Equation, System
+from sure_core.model import Equation, System
 from sure_core.model.dependences import components
 from sure_core.polyhedra import Row, dot, units
 from sure_core.polyhedra.affine import weighted_sum
@@ -32,16 +32,16 @@ _LARGEST = 2**30  # of coordinates and of waves, so that their products fit in i
 
 Piece = Block[Equation]
 Rows = dict[Piece, Row]
-Edge = tuple[Piece, Dependence, Piece]  # a reader, one of its dependences, and a piece that it reads
+Edge = tuple[Piece, tuple[Row, ...], Piece]  # a reader, the rows of one of its dependences, and a piece read
 Shifts = dict[Edge, list[tuple[int, int]]]  # on each axis, how far the reader lies past it: least and most
 
 
 @dataclass(frozen=True)
 class _Loop:
-    """`counter` runs through `range(turns)`. `settled` has the fewest turns that each read crosses."""
+    """`counter` runs through `range(iterations)`. `settled` has the fewest iterations that each read crosses."""
 
     counter: Row
-    turns: int
+    iterations: int
     settled: dict[Edge, int]
     body: _Body
 
@@ -106,20 +106,20 @@ def _edges(system: System, blocks: Sequence[Piece]) -> Shifts:
     edges, inside, rank = Shifts(), set(blocks), system.rank
     for block in blocks:
         for tap, pieces in unfold(system).pieces_read[block].items():
-            dependence = block.dependences[tap]
+            source = block.dependences[tap].rows
             for producer in filter(inside.__contains__, pieces):
-                edges[block, dependence, producer] = [
+                edges[block, source, producer] = [
                     block.points.extremes(weighted_sum([(unit, 0), row], [1, -1], rank))
-                    for unit, row in zip(units(rank), dependence.rows, strict=True)
+                    for unit, row in zip(units(rank), source, strict=True)
                 ]
     return edges
 
 
 def _gap(edge: Edge, later: Rows, earlier: Rows) -> int:
     """The least by which the reader's function passes the producer's."""
-    reader, dependence, producer = edge
+    reader, source, producer = edge
     slopes, offset = earlier[producer]
-    row = weighted_sum([later[reader], *dependence.rows], [1, *(-slope for slope in slopes)], len(slopes))
+    row = weighted_sum([later[reader], *source], [1, *(-slope for slope in slopes)], len(slopes))
     return reader.points.extremes(row)[0] - offset
 
 
@@ -132,17 +132,25 @@ def _nest(blocks: tuple[Piece, ...], every_read: Shifts, rank: int, fuse: bool) 
     @cache
     def body(pieces: tuple[Piece, ...], reads: tuple[Edge, ...]) -> _Body | None:
         if fuse and reads and (shared := loop(pieces, reads)):
-            return _Body([shared], reads, shared.turns * shared.body.span)
+            return _Body([shared], reads, shared.iterations * shared.body.span)
         sources: dict[Piece, list[Piece]] = {piece: [] for piece in pieces}
         for reader, _, producer in reads:
             sources[reader].append(producer)
         parts: list[_Loop | Piece] = []
-        for group in components(sources):
-            inside = tuple((r, d, p) for r, d, p in reads if r in group and p in group)
+        groups = list(components(sources))
+        group_of = {piece: number for number, group in enumerate(groups) for piece in group}
+        within = [list[Edge]() for _ in groups]
+        for reader, source, producer in reads:
+            within[group_of[reader]] += [(reader, source, producer)] * (
+                group_of[reader] == group_of[producer]
+            )
+        for group, inside in zip(groups, map(tuple, within), strict=True):
             if (part := loop(tuple(group), inside) if inside else group[0]) is None:
                 return None
             parts.append(part)
-        return _Body(parts, reads, sum(p.turns * p.body.span if isinstance(p, _Loop) else 1 for p in parts))
+        return _Body(
+            parts, reads, sum(p.iterations * p.body.span if isinstance(p, _Loop) else 1 for p in parts)
+        )
 
     def loop(pieces: tuple[Piece, ...], reads: tuple[Edge, ...]) -> _Loop | None:
         loops = []
@@ -153,26 +161,28 @@ def _nest(blocks: tuple[Piece, ...], every_read: Shifts, rank: int, fuse: bool) 
             if inner := body(pieces, tuple(read for read in reads if not crossed[read])):
                 ends = [sign * corner[axis] for piece in pieces for corner in piece.points.box]
                 counter = tuple(sign * c for c in units(rank)[axis]), -min(ends)
-                settled = {read: turns for read, turns in crossed.items() if turns}
+                settled = {read: iterations for read, iterations in crossed.items() if iterations}
                 loops.append(_Loop(counter, max(ends) - min(ends) + 1, settled, inner))
-        return min(loops, key=lambda loop: (loop.turns * loop.body.span, loop.turns), default=None)
+        return min(loops, key=lambda loop: (loop.iterations * loop.body.span, loop.iterations), default=None)
 
     return body(blocks, tuple(every_read))
 
 
 def _number(body: _Body, rank: int, overlap: bool) -> tuple[int, Rows]:
     """A function for each piece, with values in `range(span)`, and that span."""
-    end, rows = 0, Rows()
+    end, rows, read_by = 0, Rows(), defaultdict[Piece, list[Edge]](list)
+    for read in body.reads:
+        read_by[read[0]].append(read)
     for part in body.parts:
         if isinstance(part, _Loop):
             span, own = _number(part.body, rank, overlap)
-            waits = (-((_gap(read, own, own) - 1) // turns) for read, turns in part.settled.items())
+            waits = (-((_gap(read, own, own) - 1) // iterations) for read, iterations in part.settled.items())
             period = min(span, max(0, *waits)) if overlap else span
             own = {piece: weighted_sum([part.counter, row], [period, 1], rank) for piece, row in own.items()}
-            span += period * (part.turns - 1)
+            span += period * (part.iterations - 1)
         else:
             span, own = 1, {part: ((0,) * rank, 0)}
-        waits = (1 - _gap((r, d, p), own, rows) for r, d, p in body.reads if r in own and p in rows)
+        waits = (1 - _gap((r, d, p), own, rows) for piece in own for r, d, p in read_by[piece] if p in rows)
         start = min(end, max([0, *waits])) if overlap else end
         rows |= {piece: (slopes, offset + start) for piece, (slopes, offset) in own.items()}
         end = max(end, start + span)

@@ -61,14 +61,14 @@ def stages(system: System) -> tuple[Stage, ...]:
     reads = {block: lattice.pieces_read[block] for block in lattice.equations if len(block)}
     found: list[Stage] = []
     for group in components({block: chain(*taps.values()) for block, taps in reads.items()}):
-        block = group[0]
-        inner = [tap for tap, pieces in reads[block].items() for piece in pieces if piece in group]
+        block, members = group[0], set(group)
+        inner = [tap for tap, pieces in reads[block].items() for piece in pieces if piece in members]
         if not inner:
             found.append(block)
         elif len(group) == len(inner) == 1 and any(theta := block.dependences[inner[0]].theta or ()):
             found.append(Chains(block, inner[0], tuple(_bundles(system, lattice, block, inner[0], theta))))
         else:
-            blocks = tuple(block for block in reads if block in group)
+            blocks = tuple(block for block in reads if block in members)
             found.append(
                 CyclicComponent(
                     lattice, blocks, nested_order(system, blocks) or topological_order(lattice, blocks)

@@ -29,7 +29,7 @@ import numpy as np
 
 from sure_core.execution.arithmetic import Array
 from sure_core.execution.lattice import Block, Lattice
-from sure_core.model import Apply, Equation, Expression, Operator, Tap, taps
+from sure_core.model import Apply, Equation, Expression, Operator, Tap, walk
 from sure_core.polyhedra import Integers, chunks
 
 __all__ = ["LEAST_BATCH", "Batch", "Batches", "Loop", "Numbering", "Waves"]
@@ -150,12 +150,8 @@ class Loop:
     ) -> None:
         self.reads: dict[Tap, int] = {}
         self.known: list[Expression] = []
-        self._inner, self._meaning, self._functions, self._lines = (
-            inner,
-            meaning,
-            dict[str, Any](),
-            list[str](),
-        )
+        self._inner, self._meaning = set(inner), meaning
+        self._functions, self._lines = dict[str, Any](), list[str]()
         result = self._call(function, operands, 0) if function else self._value(operands[0], 0)
         counts = {"target": targets, "source": len(self.reads), "known": len(self.known)}
         columns = " ".join(f"{name}{n}," for name, count in counts.items() for n in range(count))
@@ -166,7 +162,7 @@ class Loop:
 
     def _value(self, node: Expression, depth: int) -> str:
         """The name that holds a node's value, once the lines that compute it are written."""
-        if not any(tap in self._inner for tap in taps(node)):
+        if self._inner.isdisjoint(part for part in walk(node) if isinstance(part, Tap)):
             self.known.append(node)
             return f"known{len(self.known) - 1}"
         if isinstance(node, Apply):

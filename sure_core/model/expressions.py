@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from numbers import Rational
+from operator import attrgetter
 from typing import NamedTuple
 
 from sure_core.errors import Position
@@ -49,6 +50,10 @@ class Tap(Located):
 
     variable: str
     subscripts: tuple[Affine, ...]
+
+    def __hash__(self) -> int:
+        # Taps key many tables, and hashing each form in turn is three times slower.
+        return hash((self.variable, *map(attrgetter("terms"), self.subscripts)))
 
     def __str__(self) -> str:
         return f"{self.variable}({','.join(map(str, self.subscripts))})"

@@ -29,7 +29,7 @@ from sure_core.model.expressions import (
 )
 from sure_core.model.printing import domain_text, expression_latex, expression_text, typeset
 from sure_core.polyhedra import Affine, Constraint, Domain, Row
-from sure_core.polyhedra.affine import Sizes, as_inequalities
+from sure_core.polyhedra.affine import Sizes
 
 __all__ = [
     "Data",
@@ -200,7 +200,8 @@ class System(Located):
 
     def bind(self, forms: Iterable[Affine], position: Position | None = None) -> tuple[Row, ...]:
         """Each form's coefficients and constant at this size."""
-        return tuple(form.bind(self.indices, self.sizes, position) for form in forms)
+        sizes = self.sizes
+        return tuple(form.bind(self.indices, sizes, position) for form in forms)
 
     def source(self, tap: Tap) -> dict[str, Affine]:
         """The affine map from a point to the point that a tap reads."""
@@ -208,7 +209,12 @@ class System(Located):
 
     def inequalities(self, domain: Domain) -> list[Row]:
         """A domain at this size, as forms that are 0 or more at each of its points."""
-        return [c.form.bind(self.indices, self.sizes, c.position) for c in as_inequalities(domain)]
+        rows, sizes = list[Row](), self.sizes
+        for constraint in domain:
+            rows.append(row := constraint.form.bind(self.indices, sizes, constraint.position))
+            if constraint.equality:
+                rows.append((tuple(-c for c in row[0]), -row[1]))
+        return rows
 
     def parameters_behind(self, names: Iterable[str]) -> list[str]:
         """The parameters among some names, and those that they are defined from, in the order written."""

@@ -226,5 +226,4 @@ def null_space(rows: Iterable[Point], rank: int) -> list[Point]:
 
 def as_inequalities(domain: Domain) -> Domain:
     """The same domain, with each equality as two inequalities."""
-    forms = ((form, c) for c in domain for form in ((c.form, -c.form) if c.equality else (c.form,)))
-    return tuple(Constraint(form, position=c.position) for form, c in forms)
+    return tuple(Constraint(form) for c in domain for form in [c.form, -c.form][: 1 + c.equality])

@@ -15,6 +15,7 @@ from sure_core.polyhedra.affine import (
     Affine,
     Constraint,
     Domain,
+    Point,
     Row,
     as_inequalities,
 )
@@ -29,6 +30,7 @@ __all__ = [
     "hull",
     "implies",
     "preimage",
+    "rows_covered",
     "side",
     "simplify",
     "tightest",
@@ -66,23 +68,53 @@ def count_pairs(rows: Sequence[Row], axis: int) -> int:
     return sum(row[0][axis] > 0 for row in rows) * sum(row[0][axis] < 0 for row in rows)
 
 
-@lru_cache(4096)  # a search for a pipeline asks the same questions many times
-def bounds(form: Affine, domain: Domain) -> tuple[int | None, int | None] | None:
-    """Integers that bound a form below and above, where there are such. None if the domain is empty."""
-    forms = [dict(c.form.terms) for c in as_inequalities((Constraint(_PROBE - form, True), *domain))]
-    unknowns = sorted({names for terms in forms for names in terms if names})  # the probe is first
-    rows = tightest((tuple(terms.get(names, 0) for names in unknowns), terms.get((), 0)) for terms in forms)
-    pending = list(range(1, len(unknowns)))
+def _project(rows: Iterable[Row], unknowns: Iterable[int]) -> dict[Point, int]:
+    """The inequalities that are left once some unknowns are gone: the offset for each direction."""
+    rows, pending = tightest(rows), list(unknowns)
     while pending:
         pending.remove(axis := min(pending, key=partial(count_pairs, rows)))
         rows = eliminate(rows, axis, _MOST_PAIRS)  # forgetting a constraint only loses proofs
-    offsets = {slopes[0]: offset for slopes, offset in rows}
+    return dict(rows)
+
+
+def _as_rows(*domains: Domain) -> list[list[Row]]:
+    """Each domain's inequalities, over every product of names that appears in any, in sorted order."""
+    forms = [[dict(c.form.terms) for c in as_inequalities(domain)] for domain in domains]
+    unknowns = sorted({names for own in forms for terms in own for names in terms if names})
+    return [[(tuple(t.get(names, 0) for names in unknowns), t.get((), 0)) for t in own] for own in forms]
+
+
+@lru_cache(4096)  # a search for a pipeline asks the same questions many times
+def bounds(form: Affine, domain: Domain) -> tuple[int | None, int | None] | None:
+    """Integers that bound a form below and above, where there are such. None if the domain is empty."""
+    (rows,) = _as_rows((Constraint(_PROBE - form, True), *domain))  # the probe is the first unknown
+    offsets = {slopes[0]: offset for slopes, offset in _project(rows, range(1, len(rows[0][0]))).items()}
     low, high = -offsets[1] if 1 in offsets else None, offsets.get(-1)
-    return (
-        None
-        if offsets.get(0, 0) < 0 or (low is not None and high is not None and low > high)
-        else (low, high)
-    )
+    crossed = low is not None and high is not None and low > high
+    return None if crossed or offsets.get(0, 0) < 0 else (low, high)
+
+
+@lru_cache(4096)
+def _infeasible(rows: frozenset[Row]) -> bool:
+    rank = len(next(iter(rows))[0]) if rows else 0
+    return _project(sorted(rows), range(rank)).get((0,) * rank, 0) < 0
+
+
+def rows_covered(rows: Sequence[Row], pieces: Sequence[Sequence[Row]] = ()) -> bool:
+    """Whether every point that meets the rows is in one of the pieces; with none, that there is none."""
+    pending = [(frozenset(rows), list(pieces))]
+    while pending:
+        part, near = pending.pop()
+        if _infeasible(part):
+            continue
+        if not (near := [piece for piece in near if not _infeasible(part.union(piece))]):
+            return False
+        for slopes, offset in (
+            row for row in near[0] if row not in part
+        ):  # split off what lies beyond each side
+            pending.append((part | {(tuple(-c for c in slopes), -offset - 1)}, near[1:]))
+            part |= {(slopes, offset)}
+    return True
 
 
 def empty(domain: Domain) -> bool:
@@ -97,16 +129,8 @@ def implies(domain: Domain, constraints: Domain) -> bool:
 
 def covered(domain: Domain, pieces: Sequence[Domain]) -> bool:
     """Whether every point of a domain is in one of the pieces."""
-    pending = [(domain, list(pieces))]
-    while pending:
-        part, near = pending.pop()
-        if empty(part) or any(implies(part, piece) for piece in near):
-            continue
-        if not (near := [piece for piece in near if not empty(part + piece)]):
-            return False
-        first = as_inequalities(near[0])
-        pending += [((*part, *first[:n], Constraint(-c.form - 1)), near[1:]) for n, c in enumerate(first)]
-    return True
+    rows, *others = _as_rows(domain, *pieces)
+    return rows_covered(rows, others)
 
 
 def hull(domains: Sequence[Domain]) -> Domain:

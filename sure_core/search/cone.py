@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from typing import Any
 
-from sure_core.execution import unfold
+from sure_core.execution import Block, unfold
 from sure_core.model import (
     Dependence,
+    Equation,
     Face,
     InputFace,
     System,
@@ -22,7 +23,7 @@ from sure_core.model import (
     value_text,
     vector_text,
 )
-from sure_core.polyhedra import Affine, Point, dot, minus, primitive
+from sure_core.polyhedra import Affine, Domain, Point, dot, minus, primitive
 from sure_core.polyhedra.elimination import preimage
 from sure_core.polyhedra.loops import vertices
 from sure_core.polyhedra.simplex import Simplex, contradiction, signed
@@ -54,27 +55,33 @@ Proof = tuple[tuple[int, Condition], ...]
 """Conditions with positive weights, under which their vectors add up to zero."""
 
 
+def _vertex_finder(system: System) -> Callable[[Block[Equation], Domain], tuple[Point, ...]]:
+    """The vertices of the part of a block that meets more constraints. Blocks often share the answer."""
+    found = cache(vertices)
+    return lambda b, more: found(
+        b.points, tuple(system.inequalities(system.domain + b.definition.domain + more))
+    )
+
+
 @once_per_system
 def equation_vertices(system: System) -> tuple[tuple[Point, ...], ...]:
     """The vertices of each equation's points, among which any affine function is least and greatest."""
-    blocks = unfold(system).equations
-    return tuple(vertices(b.points, system.inequalities(system.domain + b.definition.domain)) for b in blocks)
+    corners = _vertex_finder(system)
+    return tuple(corners(block, ()) for block in unfold(system).equations)
 
 
 @once_per_system
 def reads_at_vertices(system: System) -> tuple[tuple[int, Dependence, int, Point], ...]:
     """The reads that imply all others: an equation's number, its dependence, the one read, a point."""
-    lattice, reads = unfold(system), list[tuple[int, Dependence, int, Point]]()
+    lattice, corners = unfold(system), _vertex_finder(system)
     numbers = {block: number for number, block in enumerate(lattice.equations)}
-    for block, reader in numbers.items():
-        for tap, pieces in lattice.pieces_read[block].items():
-            for piece in pieces:
-                lands = preimage(system.domain + piece.definition.domain, system.source(tap))
-                corners = vertices(
-                    block.points, system.inequalities(system.domain + block.definition.domain + lands)
-                )
-                reads += [(reader, block.dependences[tap], numbers[piece], point) for point in corners]
-    return tuple(reads)
+    return tuple(
+        (reader, block.dependences[tap], numbers[piece], point)
+        for block, reader in numbers.items()
+        for tap, pieces in lattice.pieces_read[block].items()
+        for piece in pieces
+        for point in corners(block, preimage(system.domain + piece.definition.domain, system.source(tap)))
+    )
 
 
 @dataclass(frozen=True, repr=False)

@@ -31,14 +31,14 @@ class Nests:
         """The number of computed values, or None."""
         total = sympy.Integer(0)
         for equation in self.system.equations:
-            if (loops := self._loops(self.system.domain + equation.domain, least_turns=0)) is None:
+            if (loops := self._loops(self.system.domain + equation.domain, least_iterations=0)) is None:
                 return None
             total += sympy.summation(sympy.Integer(1), *reversed(loops))
         return total
 
     def latency(self, tau: Sequence[int]) -> Any:
         """The latency of a linear schedule, or None. Some equation must cover the whole domain."""
-        loops = self._loops(self.system.domain, least_turns=1)
+        loops = self._loops(self.system.domain, least_iterations=1)
         if loops is None or all(equation.domain for equation in self.system.equations):
             return None
         step = sum(t * index for t, index in zip(tau, self.indices, strict=True))
@@ -49,8 +49,8 @@ class Nests:
         terms = form.substitute(self.sizes.forms).terms
         return sympy.Add(*(c * math.prod(map(sympy.Symbol, names)) for names, c in terms))
 
-    def _loops(self, domain: Domain, least_turns: int) -> Loops | None:
-        """Loops with one bound on each side, each of which provably makes at least so many turns."""
+    def _loops(self, domain: Domain, least_iterations: int) -> Loops | None:
+        """Loops with one bound on each side, each of which provably makes at least so many iterations."""
         forms = [self._form(c.form) for c in as_inequalities(domain)]
         known = {*self.free, *self.indices}
         if any(form.free_symbols - known for form in forms):
@@ -66,7 +66,7 @@ class Nests:
             if (
                 lower is None
                 or upper is None
-                or not self._never_negative(lower + upper + 1 - least_turns, loops)
+                or not self._never_negative(lower + upper + 1 - least_iterations, loops)
             ):
                 return None
             loops.append((index, index - lower, index + upper))

@@ -194,9 +194,9 @@ def rewritten(system: System, tap: Tap) -> System:
     equations = list(system.equations)
     readers = [n for n, equation in enumerate(equations) if tap in taps(equation.body)]
     for n in readers:
-        straight = simplify_access(system, tap, system.domain + equations[n].domain)
-        if not non_uniform_subscripts(system, straight):
-            equations[n] = replace(equations[n], body=swap(equations[n].body, {tap: straight}))
+        simpler = simplify_access(system, tap, system.domain + equations[n].domain)
+        if not non_uniform_subscripts(system, simpler):
+            equations[n] = replace(equations[n], body=swap(equations[n].body, {tap: simpler}))
     if tuple(equations) == system.equations:
         head = head_text(equations[readers[0]], system.indices)
         cause = f"the equalities of {head} do not make {tap} a constant shift"

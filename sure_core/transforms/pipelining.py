@@ -224,12 +224,12 @@ class _Pipe:
         edited = [[replace(reader, body=swap(reader.body, {self.tap: before}))] for reader in self.readers]
         result = self._with(copies, edited)
         still_read = {tap.variable for each in definitions(result) for tap in taps(each.body)}
-        entries = [wall for wall in as_inequalities(system.domain) if self.direction.slope(wall.form) > 0]
+        entries = [bound for bound in as_inequalities(system.domain) if self.direction.slope(bound.form) > 0]
         next_inside = preimage(system.domain, self.direction.step(1)) + lines
         thresholds = [
-            (*entries[:n], Constraint(wall.form + depth + 1, True))
-            for n, wall in enumerate(entries)
-            for depth in range(self.direction.slope(wall.form))
+            (*entries[:n], Constraint(bound.form + depth + 1, True))
+            for n, bound in enumerate(entries)
+            for depth in range(self.direction.slope(bound.form))
         ]
         inputs: list[InputFace] = []
         for face in system.inputs:

@@ -40,7 +40,7 @@ def uniformize(system: System) -> Uniformized:
         for tap in taps(e.body)
         if non_uniform_subscripts(system, tap) and tap not in refusals
     ]:
-        # The most bent goes first: what is left of it can then share a pipeline with the others.
+        # The least uniform goes first: what is left of it can then share a pipeline with the others.
         tap = max(pending, key=lambda tap: non_uniform_subscripts(system, tap))
         try:
             system, step = _improve(system, tap)
