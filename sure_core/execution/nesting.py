@@ -38,7 +38,7 @@ Shifts = dict[Edge, list[tuple[int, int]]]  # on each axis, how far the reader l
 
 @dataclass(frozen=True)
 class _Loop:
-    """`counter` runs through `range(iterations)`. `settled` has the fewest iterations that each read crosses."""
+    """`counter` runs through `range(iterations)`. `settled` has the fewest that each read crosses."""
 
     counter: Row
     iterations: int
