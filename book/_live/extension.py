@@ -16,6 +16,7 @@ from sphinx.util.typing import ExtensionMetadata
 from .._tools.markup import code_cells, output_of
 from . import assets
 from .addresses import APP, VENDOR, address_by_content, edition_tags
+from .bundling import codemirror
 from .licences import licence_text
 
 __all__ = ["setup"]
@@ -70,12 +71,13 @@ def _copy_assets(app: Sphinx) -> None:
     if app.builder.format != "html":
         return
     try:
-        vendor = assets.vendor()
+        vendor, editor = assets.vendor(), codemirror()
     except assets.AssetError as error:
         raise SystemExit(str(error)) from None
     shutil.rmtree((app.outdir / APP).parent, ignore_errors=True)
     shutil.copytree(assets.HERE / "static", app.outdir / APP)
     shutil.copytree(vendor, app.outdir / VENDOR, ignore=shutil.ignore_patterns("licences"))
+    shutil.copy(editor, app.outdir / VENDOR)
     assets.pack_engine(app.outdir / APP / "engine.zip")
     (app.outdir / "_static/licences.txt").write_text(licence_text(vendor), encoding="utf-8-sig")
     (app.outdir / ".nojekyll").touch()  # or GitHub Pages hides every folder that starts with "_"

@@ -7,6 +7,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from .assets import HERE, NPM, npm_package
+from .bundling import codemirror_licences
 
 __all__ = ["licence_text"]
 
@@ -42,6 +43,7 @@ def _notices(vendor: Path) -> Iterator[tuple[str, str]]:
     files |= {package: _installed(package, "LICENSE") for package in _THEME}
     for title, file in files.items():
         yield title, file.read_text(encoding="utf-8")
+    yield from codemirror_licences().items()
     for package, wanted in _BUNDLED.items():
         for entry in json.loads(_installed(package, "third-party-licenses.json").read_bytes())["packages"]:
             if re.fullmatch(wanted, entry["name"]):
