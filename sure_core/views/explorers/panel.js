@@ -1,6 +1,7 @@
 // One scene's canvas, with its camera, its zoom, and the gestures and keys that move them.
 
 const TILTED = [-24, 62];
+const TILTED_UPRIGHT = [62, 55]; // a long picture then runs away from the reader, up the screen
 const ARROW_KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOM_KEYS = { "+": 1.5, "=": 1.5, "-": 1 / 1.5 };
 const MOST_ZOOM = 40;
@@ -32,7 +33,8 @@ class Panel {
     this.title = add(head, "div", "sure-title");
     this.tools = add(head, "div", "sure-tools");
     this.reset = add(this.tools, "button", "sure-camera", { type: "button" });
-    this.reset.onclick = () => this.look(this.moved ? AT_REST : { camera: TILTED });
+    const tilted = () => ({ camera: this.opening?.camera === UPRIGHT ? TILTED_UPRIGHT : TILTED });
+    this.reset.onclick = () => this.look(this.moved ? AT_REST : tilted());
     addButton(this.tools, "", "−", "Zoom out", () => this.magnify(ZOOM_KEYS["-"]));
     addButton(this.tools, "", "+", "Zoom in", () => this.magnify(ZOOM_KEYS["+"]));
     const canvas = (this.canvas = add(this.box, "canvas", "", { role: "img" }));
@@ -154,10 +156,10 @@ class Panel {
   /** The room on offer. A chart keeps its height; a drawing may take most of the screen's, and gives back the rest. */
   #frame({ full }) {
     const { height, pitch, stretch, under } = this.scene;
-    const tall = Math.max(full ? innerHeight - 190 : 0.64 * innerHeight, 300);
+    const tall = full ? Math.max(innerHeight - 240, 260) : Math.max(0.64 * innerHeight, 440);
     if (under || (stretch && height < 200)) return { size: [this.width, height] };
     if (full) return { size: [this.width, tall], tall, largest: 2 };
-    return { size: [this.width, pitch ? Math.min(1.25 * height, Math.max(tall, 440)) : Math.min(height, 1.1 * this.width)], tall: Math.max(tall, 440) };
+    return { size: [this.width, pitch ? Math.min(1.25 * height, tall) : Math.min(height, 1.1 * this.width)], tall };
   }
 
   #fit(look) {

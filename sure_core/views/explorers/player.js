@@ -197,7 +197,7 @@ export class Drawing {
     }
     const opening = scenes.flatMap(({ hidden }) => hidden);
     const anew = scenes.length && this.#opensHidden !== (this.#opensHidden = String(opening));
-    this.#hide(anew ? opening : this.view.hidden);
+    if (scenes.length) this.#hide(anew ? opening : this.view.hidden);
     // A reader who has moved the clock stays as far through the new run as through the old.
     const through = (this.#clock - this.#steps[0]) / (this.#steps[1] - this.#steps[0] || 1);
     const [min, max] = (this.#steps = steps ?? [0, 0]);

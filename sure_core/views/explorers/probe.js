@@ -88,7 +88,7 @@ function light(pen, fitted, moment, look, size) {
   for (const spot of read) {
     // A token that stays in its slot would be hidden by the one that replaces it.
     if (spot.layer.ring && made.some((other) => !other.radius && apart(spot, other) < 4))
-      spot.at = [(spot.x -= 17), (spot.y += 17)];
+      spot.at = [spot.x, (spot.y += 2 * spot.layer.sizes[spot.item] + 5)];
     if (id < 0 || !made.length) continue;
     pen.beginPath();
     trace(pen, [spot.x, spot.y, made[0].x, made[0].y], 0, 4);

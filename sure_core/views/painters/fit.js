@@ -32,6 +32,8 @@ function seenFrom(camera, layer) {
 /** The largest scale at which the scene's points and labels fit the frame, and the box that they then fill. */
 function measure(scene, camera, frame, style) {
   const layers = scene.layers.filter((layer) => camera[1] || !layer.tilted).map((layer) => seenFrom(camera, layer));
+  // On a phone, the labels round a picture make room for it.
+  if (frame.size[0] < 400 && scene.camera) for (const layer of layers) if (layer.texts && layer.fixed) layer.size *= 0.8;
   const [least, most] = [both(() => Infinity), both(() => -Infinity)];
   for (const array of layers.flatMap(({ points, to }) => (to ? [points, to] : [points])))
     for (let k = 0; k < array.length; k++) {
@@ -101,10 +103,14 @@ function place(measured, size, { zoom = 1, pan = [0, 0] }, { hidden, style }) {
   const scale = both((k) => measured.scale[k] * zoom);
   const origin = both((k) => size[k] * (0.5 + pan[k]) - (zoom * (low[k] + high[k])) / 2);
   const marks = Math.min(measured.zoom * zoom, Math.max(measured.zoom, style.largest));
-  const move = (array) => array?.map((value, k) => value * scale[k & 1] + origin[k & 1]);
+  const move = (array) => {
+    const moved = array?.slice();
+    for (let k = 0; k < (array?.length ?? 0); k++) moved[k] = array[k] * scale[k & 1] + origin[k & 1];
+    return moved;
+  };
   const every = measured.layers.map((layer) => ({ ...layer, points: move(layer.points), to: move(layer.to) }));
   restack(every, hidden);
-  const layers = every.filter(({ name }) => !hidden.has(name));
+  const layers = every.filter(({ name, follows }) => !hidden.has(name) && !hidden.has(follows));
   for (const layer of layers) if (layer.texts) sizeLabels(layer, scale, camera === UPRIGHT, marks, style);
   return { layers, zoom: marks, crowded: layers.some(({ sizes }) => sizes?.includes(0)) };
 }

@@ -66,7 +66,7 @@ const PAINTERS = {
   labels(pen, { texts, sizes, side, gap, bold, halo, ring, room }, { zoom, growth, paper, ink, style }) {
     const colour = pen.fillStyle;
     Object.assign(pen, { textAlign: ["center", "left", "right"].at(side[0]), textBaseline: "middle" });
-    Object.assign(pen, ring ? { lineWidth: 1.5 } : { strokeStyle: paper, lineWidth: 6 });
+    pen.lineWidth = 1.5;
     let font = 0;
     return (at, k, item) => {
       const [size, text] = [sizes[item], texts[item]];
@@ -87,7 +87,12 @@ const PAINTERS = {
       text.split("\n").forEach((part, row, { length }) => {
         const x = at[k] + side[0] * gap;
         const y = at[k + 1] + side[1] * (gap + (line * length) / 2) + line * (row - (length - 1) / 2 + 0.04);
-        if (halo) pen.strokeText(part, x, y);
+        if (halo) {
+          const { width } = pen.measureText(part);
+          pen.fillStyle = `${paper}e0`;
+          pen.fillRect(x + ((side[0] - 1) * width) / 2 - 1, y - line / 2, width + 2, line);
+          pen.fillStyle = colour;
+        }
         pen.fillText(part, x, y);
       });
     };

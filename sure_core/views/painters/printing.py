@@ -13,7 +13,6 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
-from matplotlib.patheffects import withStroke
 from PIL import Image
 
 from sure_core.views.painters.flatten import STYLE, Flat, flatten, legend_of, text_extent
@@ -68,7 +67,7 @@ def _shown(scene: Flat) -> Iterator[Flat]:
     drop = np.zeros((1, 1, 3))
     for layer in scene["layers"]:
         points, stacked = layer["points"], layer.get("stacked")
-        if layer["name"] not in scene["hidden"]:
+        if {layer["name"], layer["follows"]}.isdisjoint(scene["hidden"]):
             yield layer | {"points": points - drop} if stacked else layer
         elif stacked:
             drop = drop + points[:, 3:] - points[:, :1]
@@ -198,7 +197,7 @@ def _paint_label(
     if size:
         style: Flat = {"color": colour, "ha": ("center", "left", "right")[across]}
         style["weight"] = "bold" if layer["bold"] or growth > 1 else "normal"
-        style["path_effects"] = [withStroke(linewidth=6, foreground=paper)] * layer["halo"]
+        style["bbox"] = {"fc": paper, "lw": 0, "pad": 1, "alpha": 0.88} if layer["halo"] else None
         gap = layer["gap"]
         _write(axes, x + across * gap, y + down * (gap + text_extent(text, size)[1]), text, size, **style)
 

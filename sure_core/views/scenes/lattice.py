@@ -139,8 +139,12 @@ def _wavefront(
     schedule, times, rank = report.schedule, report.times, report.system.rank
     if not isinstance(schedule, Linear) or not any(schedule.tau) or rank not in (2, 3):
         if report.work <= _MOST_FRONTS:
-            glow = places[: report.work]
-            yield Dots(glow, name="wavefront", colour="front", size=13, opacity=0.25, shows=(times, times))
+            for variable, ids in unfold(report.system).variables.items():
+                glow = Dots(places[ids], name="wavefront", follows=variable, colour="front", size=13)
+                glow.opacity, glow.shows = 0.25, (times[ids], times[ids])
+                yield glow
+        else:
+            notes.append("The wavefront is too large to shade. Its values are the bold ones.")
         return
     steps, tau = report.steps, np.array(schedule.tau, float)
     offset = tau @ unfold(report.system).domain.box[0]

@@ -50,12 +50,14 @@ class Tokens:
         design, plan, times, cell_of = self.design, self.plan, self.design.report.times, self.design.cell_of
         sent = np.zeros(self.lattice.work, bool)
         for number, link in enumerate(design.links):
-            read = [o.block.producers[o.tap][o.links == number] for o in design.routing.operands]
-            ids, slot = np.unique(np.concatenate(read)), plan.slot(link.variable, link)
-            sent[ids], last = True, times[ids] + max(link.delay, 1) - 1
+            reads = [(o.block, o.tap, o.links == number) for o in design.routing.operands]
+            read = np.concatenate([block.producers[tap][on] for block, tap, on in reads])
+            (ids, which), slot = np.unique(read, return_inverse=True), plan.slot(link.variable, link)
+            sent[ids], last = True, times[ids]
             if link.moves:
                 yield from self._hops(slot, link, ids)
-            else:
+            else:  # it stays until its last reader fires
+                np.maximum.at(last, which, np.concatenate([times[b.ids][on] for b, _, on in reads]) - 1)
                 self._rest(slot, ids, cell_of[ids], times[ids], last)
         for name, span in self.lattice.variables.items():
             ids = span.start + np.flatnonzero(~sent[span])
