@@ -90,9 +90,10 @@ def _slots(plan: Plan) -> Iterator[Layer]:
         if not slot.link and any(link.variable == name for link in design.links):
             half = np.minimum(slot.room, (max(0.5, plan.token[0]), 1)) * 0.48
             yield Polygons(boxes(spots - half, spots + half), name=name, colour=colour, fill=0.3)
-            if plan.line:  # a value may always cover the name, so it also heads the track
+            if plan.line:  # a value may always cover the name, so it heads the track instead
                 head = plan.centres[:, 0].min() + plan.outline[:, 0].min(), slot.seat[1]
                 yield Labels([head], [name], name=name, colour=colour, side=(-1, 0), size=11)
+                continue
         if design.cells <= _MOST_DETAILED:
             yield Labels(spots, [name] * len(spots), name=name, colour=colour, size=11, room=slot.room)
 
