@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from copy import copy
 from fractions import Fraction
-from functools import cmp_to_key
 from typing import Any
 
 import numpy as np
@@ -28,23 +27,21 @@ class Simplex:
     """
 
     def __init__(self, rows: Sequence[Sequence[int]]) -> None:
-        self.rows: NDArray[Any] = np.array(rows, object)
+        self.rows = _narrowed(np.array(rows, object))
         self.scale, size = 1, self.rows.shape[1]
-        self.columns: NDArray[Any] = np.identity(size, object)
+        self.columns = _narrowed(np.identity(size, np.int64))
         self.tight = [-1] * (size - 1)  # -1 stands for one of the bounds x ≥ 0
 
     @property
     def point(self) -> tuple[Fraction, ...]:
         """The current x."""
-        return tuple(Fraction(x, self.scale) for x in self.columns[:-1, -1])
+        return tuple(Fraction(x, self.scale) for x in self.columns[:-1, -1].tolist())
 
     def restricted(self, rows: Sequence[Sequence[int]]) -> Simplex:
         """A copy with more rows, which starts from where this one stopped."""
         other = copy(self)
-        other.rows, other.tight = (
-            np.vstack([self.rows, *(np.array(row, object) for row in rows)]),
-            [*self.tight],
-        )
+        other.rows = np.vstack([self.rows, *(_narrowed(np.array(row, object)) for row in rows)])
+        other.tight = [*self.tight]
         return other
 
     def solve(self) -> dict[int, int]:
@@ -52,28 +49,34 @@ class Simplex:
         while True:
             x = self.columns[:, -1]
             if x.min() < 0:
-                number, row = -1, self.columns[x.argmin()].copy()
+                number, row = -1, self.columns[x.argmin()]
             elif (slacks := self.rows @ x).min() < 0:
                 number = int(slacks.argmin())
-                row = self.rows[number] @ self.columns
+                row = _narrowed(self.rows[number] @ self.columns)
             else:
                 return {}
             if row[:-1].max() <= 0:
-                weights = {n: -r for n, r in zip(self.tight, row, strict=False) if r} | {number: self.scale}
+                weights = {n: -r for n, r in zip(self.tight, row.tolist(), strict=False) if r} | {
+                    number: self.scale
+                }
                 return {n: weight for n, weight in sorted(weights.items()) if n >= 0}
             self._pivot(number, row)
 
     def _pivot(self, number: int, row: NDArray[Any]) -> None:
-        columns = self.columns
+        columns, (j, *others) = self.columns, np.flatnonzero(row[:-1] > 0).tolist()
+        for k in others:  # find the lexicographically least of column / row
+            gaps = columns[:, j] * row[k : k + 1] - columns[:, k] * row[j : j + 1]
+            j = k if gaps[(gaps != 0).argmax()] > 0 else j
+        pivoted = (columns * row[j : j + 1] - np.outer(columns[:, j], row)) // self.scale
+        pivoted[:, j] = columns[:, j]
+        self.columns, self.scale, self.tight[j] = _narrowed(pivoted), int(row[j]), number
 
-        def compare(j: int, k: int) -> int:
-            gaps = (a * row[k] - b * row[j] for a, b in zip(columns[:, j], columns[:, k], strict=True))
-            return next(filter(None, gaps), 0)
 
-        j = min(np.flatnonzero(row[:-1] > 0).tolist(), key=cmp_to_key(compare))
-        self.columns = (columns * row[j] - np.outer(columns[:, j], row)) // self.scale
-        self.columns[:, j] = columns[:, j]
-        self.scale, self.tight[j] = row[j], number
+def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
+    """Machine integers, which are far quicker, where no sum of products can overflow them."""
+    return array.astype(
+        np.int64 if int(abs(array).max()) ** 2 * array.shape[-1] < 2**62 else object, copy=False
+    )
 
 
 def contradiction(vectors: Sequence[Sequence[int]]) -> dict[int, int]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
 
 from sure_core.model import Apply, Dependence, Expression, Name, Number, System, walk
 from sure_core.model.dependences import dependences_of
@@ -49,25 +51,26 @@ class AllSizes:
                 return None if None in parts else operator.on_fractions(*parts)
         return None
 
-    def reads(self) -> Iterator[tuple[int, Dependence, int, Domain]]:
+    @cached_property
+    def reads(self) -> list[tuple[int, Dependence, int, Domain]]:
         """An equation's number, one of its dependences, an equation that it may read, and where it does."""
         system, positive = self.system, tuple(Constraint(Affine.of(name) - 1) for name in self.free)
+        pieces, reads = defaultdict[str, list[int]](list), []
+        for number, equation in enumerate(system.equations):
+            pieces[equation.variable].append(number)
         for reader, equation in enumerate(system.equations):
             for tap, dependence in dependences_of(system, equation).items():
-                for producer, piece in enumerate(system.equations):
-                    if piece.variable == tap.variable:
-                        lands = preimage(system.domain + piece.domain, system.source(tap))
-                        region = positive + preimage(system.domain + equation.domain + lands, self.forms)
-                        if not empty(region):
-                            yield reader, dependence, producer, region
-
-    def wait(self, dependence: Dependence, reader: Affine, producer: Affine) -> Affine:
-        """The steps between a read's two ends, given the function of each."""
-        return (reader - producer.substitute(self.system.source(dependence.tap))).substitute(self.forms)
+                for producer in pieces[tap.variable]:
+                    lands = preimage(system.domain + system.equations[producer].domain, system.source(tap))
+                    region = positive + preimage(system.domain + equation.domain + lands, self.forms)
+                    if not empty(region):
+                        reads.append((reader, dependence, producer, region))
+        return reads
 
     def legal(self, functions: Sequence[Affine]) -> bool:
         """Whether one function for each equation is proved to keep every dependence."""
-        return all(
-            implies(region, (Constraint(self.wait(d, functions[reader], functions[producer]) - d.latency),))
-            for reader, d, producer, region in self.reads()
-        )
+        for reader, dependence, producer, region in self.reads:
+            wait = functions[reader] - functions[producer].substitute(self.system.source(dependence.tap))
+            if not implies(region, (Constraint(wait.substitute(self.forms) - dependence.latency),)):
+                return False
+        return True

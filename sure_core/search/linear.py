@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from heapq import heappop, heappush
-from itertools import count
+from itertools import count, pairwise, takewhile
 
 from sure_core.errors import RefusedError
 from sure_core.execution import reject_cycles
 from sure_core.model import Dependence, System, Table, Tabular, vector_text
-from sure_core.polyhedra import Point, dot, minus, units
+from sure_core.polyhedra import Point, dot, minus, primitive, units
 from sure_core.polyhedra.simplex import Simplex, signed
 from sure_core.search.cone import Proof, equation_vertices, legal_cone
 from sure_core.timing import Linear, PerEquation, Report, Schedule, analyse
@@ -94,17 +94,24 @@ def search_linear(system: System, *, flux: bool = True) -> Search:
         return impossible(system, _in_words(cone.proof), cone.proof)
     corners = sorted({corner for corners in equation_vertices(system) for corner in corners})
     waits = dict(sorted(condition.reduced for condition in cone.conditions))
-    tau, span = shortest(waits, [minus(corner, corners[0]) for corner in corners], system.rank, MAX_BRANCHES)
+    tau, span = shortest(waits, [minus(c, corners[0]) for c in corners], [True] * system.rank, MAX_BRANCHES)
+    assert tau is not None  # the cone holds one
     return found(system, Linear(tau), flux, span + 1 if corners else 0, "integer τ")
 
 
 def shortest(
-    waits: Mapping[Point, int], corners: Sequence[Point], rank: int, branches: int, known: Point | None = None
-) -> tuple[Point, int]:
+    waits: Mapping[Point, int],
+    corners: Sequence[Point],
+    slopes: Sequence[bool],
+    branches: int,
+    most: float = math.inf,
+) -> tuple[Point | None, int]:
     """The best τ found with τ·v ≥ `waits[v]` for each v, and a lower bound on the span of any such τ's steps.
 
-    There must be such a τ. One that is `known` already is kept, unless a shorter is found.
+    Ties go to the least sum of `|τ|` over the `slopes`. Given the `most` that a span may be, it goes depth
+    first and settles for any τ within that, with no bound. The τ is None if none was found.
     """
+    rank, zero = len(slopes), (0,) * len(slopes)
 
     def row(tau: Sequence[int], constant: int = 0, span: int = 0, last: int = 0) -> list[int]:
         # The unknowns, in order of importance: the span, the sum of |τ|, τ's two parts, the last step.
@@ -112,44 +119,44 @@ def shortest(
 
     def cost(tau: Point) -> tuple[int, int]:
         steps = [dot(tau, corner) for corner in corners] or [0]
-        return max(steps) - min(steps), sum(map(abs, tau))
+        return max(steps) - min(steps), dot(map(abs, tau), slopes)
 
-    zero = (0,) * rank
-    reach = [max(map(abs, column)) for column in zip(zero, *corners, strict=True)]
-    rows = [[0, 1, *[-1] * (2 * rank), 0, 0], *(row(vector, -least) for vector, least in waits.items())]
+    # An integer τ is whole along any vector. Long edges come first: they count most, and are bounded.
+    edges = sorted((minus(a, b) for a, b in pairwise(corners)), key=lambda edge: -math.gcd(*edge))
+    splits = list(dict.fromkeys(map(primitive, [*edges, *units(rank)])))
+    rows = [[0, 1, *[-slope for slope in slopes] * 2, 0, 0], *(row(v, -least) for v, least in waits.items())]
     rows += [row(minus(zero, corner), last=1) for corner in corners]
     rows += [row(corner, span=1, last=-1) for corner in corners]
 
-    pending: list[tuple[tuple[Fraction, ...], int, Simplex]] = []
+    pending: list[tuple[int, tuple[Fraction, ...], int, Simplex]] = []
     tickets = count()
 
     def branch(parent: Simplex, *cuts: list[int]) -> None:
         child = parent.restricted(cuts)
-        if not child.solve():
-            heappush(pending, (child.point, next(tickets), child))
+        if not child.solve() and child.point[0] <= most:
+            heappush(pending, (-len(child.rows) * (most < math.inf), child.point, next(tickets), child))
 
     branch(Simplex(rows))
-    legal = [known] if known else []
-    for _ in range(max(branches, 1)):
-        (span, _, *parts, _), _, node = heappop(pending)
-        if known and math.ceil(span) >= cost(known)[0]:
-            return known, math.ceil(span)
+    legal: list[Point] = []
+    for _ in takewhile(lambda _: pending, range(branches)):
+        _, (span, _, *parts, _), _, node = heappop(pending)
         tau = [positive - negative for negative, positive in zip(parts[:rank], parts[rank:], strict=True)]
         scale = math.lcm(*(component.denominator for component in tau))
-        legal.append(tuple(int(component * scale) for component in tau))  # a multiple of a legal τ is legal
+        legal.append(whole := tuple(int(component * scale) for component in tau))  # a multiple is legal too
         if scale == 1:
             return legal[-1], int(span)
-        if all(dot(rounded := tuple(map(round, tau)), vector) >= least for vector, least in waits.items()):
+        rounded = tuple(map(round, tau))
+        if all(dot(rounded, vector) >= least for vector, least in waits.items()):
             legal.append(rounded)
         if span.denominator > 1:
             branch(node, row(zero, -math.ceil(span), span=1))
         else:
-            # Split on the axis along which the domain is longest: it matters most to the latency.
-            axis = max((a for a in range(rank) if tau[a].denominator > 1), key=reach.__getitem__)
-            unit, below = units(rank)[axis], math.floor(tau[axis])
-            branch(node, row(minus(zero, unit), below))
-            branch(node, row(unit, -below - 1))
-    return min(legal, key=cost), math.ceil(pending[0][0][0])
+            along = next(vector for vector in splits if dot(whole, vector) % scale)
+            below = dot(whole, along) // scale
+            branch(node, row(minus(zero, along), below))
+            branch(node, row(along, -below - 1))
+    best = min((tau for tau in legal if cost(tau)[0] <= most), key=cost, default=None)
+    return best, math.ceil(pending[0][1][0]) if pending else 0
 
 
 def _in_words(proof: Proof) -> str:

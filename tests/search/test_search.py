@@ -22,7 +22,7 @@ from sure_core import (
     uniformize,
 )
 from sure_core.model import Dependence, InputFace
-from sure_core.search import affine, linear
+from sure_core.search import affine, highs, linear
 from sure_core.search import cone as cones
 from tests.interpreter import Interpreter
 from tests.random_systems import systems
@@ -249,6 +249,16 @@ def test_affine_search_matches_a_program_over_all_points(system):
         assert result.report.times.min() == 0
 
 
+@seeded(25)
+@given(systems(ranks=(1, 2, 3), longest=5))
+def test_the_solver_for_large_programs_agrees_with_the_exact_one(system):
+    exact = search_affine(system)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(affine, "MAX_EXACT", 0)
+        large = search_affine(system)
+    assert (large.latency, bool(large.proof)) == (exact.latency, bool(exact.proof))
+
+
 def test_fractional_vertices_ask_nothing():
     system = parse("""
         system ((i,j) | 0 <= i < 9, 0 <= j < 9, 2*i + 3*j <= 13) { x(i,j) = x(i-1,j) + x(i,j-1); }
@@ -281,8 +291,11 @@ def test_the_uniform_iterations_have_no_tau_but_lose_nothing_to_the_free_schedul
     assert search_affine(system).latency == analyse(system).latency == (sweep[0] * size + sweep[1]) * 8 + 1
 
 
-def test_an_affine_search_that_runs_out_still_gives_a_legal_schedule(monkeypatch):
-    monkeypatch.setattr(affine, "MAX_BRANCHES", 0)
+@pytest.mark.parametrize("exact", [64, 0])
+def test_an_affine_search_that_runs_out_still_gives_a_legal_schedule(monkeypatch, exact):
+    monkeypatch.setattr(affine, "MAX_EXACT", exact)
+    monkeypatch.setattr(affine, "MAX_BRANCHES", 1)
+    monkeypatch.setattr(highs, "MAX_BRANCHES", 0)
     result = search_affine(load("mesh_stride2"))
     assert result.report.legal
     assert result.bound <= 15 <= result.latency
@@ -290,17 +303,19 @@ def test_an_affine_search_that_runs_out_still_gives_a_legal_schedule(monkeypatch
 
 def test_what_the_solver_prints_is_discarded():
     script = """if True:
-        import ctypes, scipy.optimize, sure_core
+        import ctypes, scipy.optimize, sure_core.search
+        sure_core.search.affine.MAX_EXACT = 0
         solve = scipy.optimize.milp
         scipy.optimize.milp = lambda *a, **k: ctypes.CDLL(None).puts(b"noise") and solve(*a, **k)
         print("before", sure_core.search_affine(sure_core.load("mesh")).latency)"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "before 7\n"
 
 
-def test_the_linear_search_needs_only_numpy():
+def test_the_searches_need_only_numpy():
     script = """if True:
         import sys, sure_core
         repr(sure_core.search_linear(sure_core.load("matmul")))
+        repr(sure_core.search_affine(sure_core.load("jacobi_systolic")))
         repr(sure_core.legal_cone(sure_core.load("mesh")))
         print(sorted({"scipy", "sympy", "matplotlib"} & set(sys.modules)))"""
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
@@ -330,7 +345,7 @@ def test_a_huge_slope_fools_no_proof():
 def test_only_an_exact_bound_is_called_proved(monkeypatch):
     system = load("mesh_stride2", N=8)
     assert (search_affine(system).latency, search_affine(system).optimal) == (15, True)
-    monkeypatch.setattr(affine, "_MOST_EXACT", 0)
+    monkeypatch.setattr(affine, "MAX_EXACT", 0)
     result = search_affine(system)
     assert (result.latency, result.bound) == (15, 7) and "proved" not in result.reason
 

@@ -20,7 +20,7 @@ from sure_core.views.explorers.explorer import Explorer, View, choice, slider, s
 from sure_core.views.explorers.wavefront import verdict_view
 from sure_core.views.painters.layers import Axis, Dots, Labels, Layer, Lines, Polygons
 from sure_core.views.painters.shapes import Reals, between, boxes, curve
-from sure_core.views.scenes.lattice import minus_signs
+from sure_core.views.scenes.facts import minus_signs
 from sure_core.views.scenes.scene import Scene, require
 
 __all__ = ["draw_cone", "draw_timetable", "explore_cone"]

@@ -14,12 +14,13 @@ from sure_core.systolic import DesignSpace, map_report
 from sure_core.systolic.allocation import AllocationLike, as_allocation
 from sure_core.timing import Report, ScheduleLike
 from sure_core.views.explorers.explorer import Explorer, State, View, choice, slider
-from sure_core.views.explorers.runs import data_caveats, sample_inputs, value_caveats
+from sure_core.views.explorers.runs import data_caveats, value_caveats
 from sure_core.views.explorers.subjects import Subject, Subjects
 from sure_core.views.explorers.wavefront import schedule_name, verdict_view
 from sure_core.views.painters.layers import Axis, Dots, Labels
 from sure_core.views.scenes.array import draw_array
-from sure_core.views.scenes.lattice import lattice_scene, minus_signs
+from sure_core.views.scenes.facts import minus_signs, sample_inputs
+from sure_core.views.scenes.lattice import lattice_scene
 from sure_core.views.scenes.layout import MAX_DRAWN
 from sure_core.views.scenes.scene import Scene, require
 

@@ -20,10 +20,10 @@ from sure_core.search import Search, search_linear
 from sure_core.timing import analyse
 from sure_core.views.explorers.designs import array_view
 from sure_core.views.explorers.explorer import Explorer, State, View, choice, switch
-from sure_core.views.explorers.runs import data_caveats, sample_inputs, value_caveats
+from sure_core.views.explorers.runs import data_caveats, value_caveats
 from sure_core.views.explorers.wavefront import schedule_view
+from sure_core.views.scenes.facts import minus_signs, sample_inputs
 from sure_core.views.scenes.graph import draw_graph
-from sure_core.views.scenes.lattice import minus_signs
 from sure_core.views.scenes.layout import check_drawable
 
 __all__ = ["MAX_TEXT", "example", "playground"]

@@ -10,7 +10,8 @@ import numpy as np
 from sure_core.timing import Linear, Report, ScheduleLike
 from sure_core.views.explorers.explorer import Explorer, View
 from sure_core.views.explorers.subjects import Subject, Subjects
-from sure_core.views.scenes.lattice import lattice_scene, minus_signs
+from sure_core.views.scenes.facts import minus_signs
+from sure_core.views.scenes.lattice import lattice_scene
 from sure_core.views.scenes.liveness import draw_live
 from sure_core.views.scenes.scene import Scene
 
