@@ -48,15 +48,10 @@ def baselines(name: str, sizes: dict[str, int]) -> Row:
 
 def rows() -> Iterator[Row]:
     yield "axpy, N = 4", str(sure("axpy", "--json")), "0.3 s"
-    for name, sizes, options, target, dfactl in CASES:
+    for name, sizes, options, target, _ in CASES:
         case = f"{label(name, sizes)}, {f'τ = ({options[1]})' if options else 'free'}"
         full, quiet = (sure(name, *defines(sizes), *options, form) for form in ("--json", "--quiet"))
-        speed_up = dfactl / max(full.seconds, quiet.seconds)
-        yield (
-            case,
-            f"{full} (quiet {quiet.seconds:.2f} s)",
-            f"{target}; dfactl {dfactl} s, {speed_up:.0f}× ours",
-        )
+        yield (case, f"{full} (quiet {quiet.seconds:.2f} s)", target)
     for name, sizes in {name: sizes for name, sizes, *_ in CASES}.items():
         yield baselines(name, sizes)
     for name, sizes in TENFOLD.items():

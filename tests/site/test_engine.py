@@ -26,7 +26,9 @@ def test_the_figures_are_the_hosts(axpy, n, tau):
     set_all(axpy, n, tau)
     report = analyse(load("axpy", N=n), tau)
     peaks = ", ".join(f"{variable} {peak}" for variable, peak in report.peak_live_by_variable.items())
-    expected = f"latency {report.latency} work {report.work} peak live {report.peak_live} ({peaks})"
+    expected = (
+        f"latency {report.latency} work {report.work} peak live {report.peak_live} separate peaks {peaks}"
+    )
     expect(axpy.locator(".sure-figures")).to_have_text(expected)
     expect(axpy.locator(".sure-scrub")).to_have_attribute("max", str(report.steps[-1]))
 

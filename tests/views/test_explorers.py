@@ -25,11 +25,16 @@ def texts(scene):
 
 def test_each_control_changes_the_figures():
     explorer = explore("axpy")
-    assert explorer.view.figures == {"latency": "5", "work": "24", "peak live": "8 (a 4, x 2, y 2)"}
+    assert explorer.view.figures == {
+        "latency": "5",
+        "work": "24",
+        "peak live": "8",
+        "separate peaks": "a 4, x 2, y 2",
+    }
     assert move(explorer, N=7).figures["work"] == "42"
     assert move(explorer, tau_i=3).figures["latency"] == "20"
     assert move(explorer, tau_j=2).figures["latency"] == "21"
-    assert move(explorer, N=4, schedule="free").figures["peak live"] == "10 (a 5, x 4, y 2)"
+    assert move(explorer, N=4, schedule="free").figures["separate peaks"] == "a 5, x 4, y 2"
     assert explorer.controls["tau_i"].disabled
 
 

@@ -29,8 +29,8 @@ def schedule_name(report: Report, flux: bool) -> str:
 
 def verdict_view(scenes: Sequence[Scene], report: Report, flux: bool) -> View:
     """The scenes, under the word that the schedule is legal, or the reason why it is refused."""
-    outcome = f"is refused: {report.refusal}" if report.refusal else "is legal"
-    return View(scenes, minus_signs(f"{schedule_name(report, flux)} {outcome}."), legal=report.legal)
+    outcome = f"is refused: {minus_signs(report.refusal)}" if report.refusal else "is legal"
+    return View(scenes, f"{schedule_name(report, flux)} {outcome}.", legal=report.legal)
 
 
 def schedule_view(report: Report, flux: bool = True) -> View:
@@ -47,7 +47,8 @@ def schedule_view(report: Report, flux: bool = True) -> View:
     view.figures = {
         "latency": f"{report.latency:,}",
         "work": f"{report.work:,}",
-        "peak live": f"{report.peak_live:,} ({peaks})",
+        "peak live": f"{report.peak_live:,}",
+        "separate peaks": peaks,
     }
     return view
 
