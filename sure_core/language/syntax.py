@@ -189,15 +189,20 @@ def _syntax_fault(
     if previous is None:
         return source.fault(offset, cause, repair)
     opened = [str(token) for token in stack if isinstance(token, Token)]  # of the unfinished statement
-    in_system = "{" in opened
+    in_system, found = "{" in opened, source.code[offset : offset + 1]
+    listing = found == "," and "']'" in words
     end = (previous.start_pos or 0) + len(previous.rstrip())
     if "';'" in words and (offset == len(source.code) or "\n" in source.code[end:offset]):
         return source.fault(end, cause, "End the statement with ';'.")
     if in_system and (offset == len(source.code) or set(opened[opened.index("{") + 1 :][:1]) & {*FORMS}):
         repair = "Close the system's equations with '}' first."
-    elif source.code[offset:].startswith("," if "']'" in words else "["):
-        repair = _subscript_repair(source.code, offset, in_system) or repair
-    elif len(opened) == 2 and opened[1] == "=" and source.code[offset:].startswith("{"):
+    elif (found == "[" or listing) and (
+        tap := _as_tap(source.code, offset, in_system and opened[-2:-1] == ["{"])
+    ):
+        repair = f"A variable takes round brackets: write {tap}."
+    elif listing:
+        repair = "Give each subscript its own brackets, as in A[i][j]."
+    elif len(opened) == 2 and opened[1] == "=" and found == "{":
         repair = f"The word 'data' is missing: write data {opened[0][:40]} = {{ … }};"
     elif opened and not in_system:
         if opened[0] in FORMS:
@@ -207,15 +212,10 @@ def _syntax_fault(
     return source.fault(offset if offset < len(source.code) else end, cause, repair)
 
 
-def _subscript_repair(code: str, offset: int, in_system: bool) -> str:
-    """For square brackets at an offset: a variable takes round ones, and a tensor a pair for each axis."""
+def _as_tap(code: str, offset: int, starts_equation: bool) -> str:
+    """The square brackets at or before an offset as a tap, if the name before them is a variable's."""
     start = code.rfind("[", 0, offset + 1)
-    name = re.search(r"(\w+)\s*$", code[max(0, start - 100) : start])
-    if (
-        name
-        and (in_system or re.search(rf"\b{name[1]}\s*\(", code))
-        and not re.search(rf"put\s+{name[1]}\s*\[", code)
-    ):
-        subscripts = re.split(r"[^\w ,*+-]", code[start + 1 : start + 60])[0]
-        return f"A variable takes round brackets: write {name[1]}({subscripts})."
-    return "Give each subscript its own brackets, as in A[i][j]." * (start < offset)
+    name = re.search(r"\b([^\W\d]\w{0,40})\s*$", code[max(0, start - 100) : start])
+    subscripts = re.compile(r"\[([\w ,*+-]{1,60})\]").match(code, start)
+    is_variable = name and (starts_equation or re.search(rf"\b{name[1]}\(", code))
+    return f"{name[1]}({subscripts[1]})" if name and subscripts and is_variable else ""

@@ -261,6 +261,8 @@ def test_a_text_needs_a_system_with_an_equation(text, cause):
         ("y(i,j-1,k) +", "y[i,j-1,k] +", "A variable takes round brackets: write y(i,j-1,k)."),
         ("    x(i,j,k) =", "    x[i,j,k] =", "A variable takes round brackets: write x(i,j,k)."),
         ("= y(i,j,k);", "= y[i,j,k];", "A variable takes round brackets: write y(i,j,k)."),
+        ("a(i,j,k-1) *", "a(i,j,k-1[1]) *", "Put ')', ',' or an operator here."),
+        ("a(i,j,k-1) *", "A[i,j] *", "Give each subscript its own brackets, as in A[i][j]."),
         ("= A[i][j];", "= A[i,j];", "Give each subscript its own brackets, as in A[i][j]."),
     ],
 )
