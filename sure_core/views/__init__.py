@@ -15,6 +15,7 @@ _EXPORTS = {
     "explorers.explorer": ["Explorer", "View", "slider", "choice", "switch"],
     "explorers.wavefront": ["explore"],
     "explorers.designs": ["explore_array", "draw_design_space"],
+    "explorers.stages": ["explore_transforms"],
     "explorers.editor": ["playground"],
     "explorers.cone": ["draw_cone", "draw_timetable", "explore_cone"],
     "explorers.tiles": ["draw_trace", "explore_tile"],

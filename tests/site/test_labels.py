@@ -29,6 +29,7 @@ SUGGESTED = {
         *({"design": name} for name in ["weight-stationary", "input-stationary", "hexagonal"]),
     ],
     "convolution": [{"d_i": 0, "d_j": 1}, *({"design": name} for name in ["W2", "R1", "R2", "B1"])],
+    "transforms": [{"system": "Gauss–Seidel"}, {"N": 6}],
     "sweeps": [{"system": "Gauss–Seidel"}, {"schedule": "free"}],
     "line": [{"system": "Gauss–Seidel"}, {"schedule": "fastest"}],
     "instructions": [{"N": 128}, {"N": 129}, {"N": 150, "pair": "half ← half"}, {"target": "A5"}],
@@ -53,9 +54,9 @@ FAULTS = """({drawing}) => {
         drawing.draw();
         drawing.panels.forEach(({scene, canvas}, k) => {
             delete canvas.getContext("2d").fillText;
-            for (const {texts = [], first, last, tilted, name} of scene.layers)
+            for (const {texts = [], first, last, tilted, name, follows} of scene.layers)
                 texts.forEach((text, n) => {
-                    if (tilted || drawing.view.hidden.includes(name)) return;
+                    if (tilted || [name, ...follows].some((each) => drawing.look.hidden.has(each))) return;
                     if (first && (step < first[n] || step > last[n])) return;
                     for (const line of text.split("\\n")) {
                         const at = painted[k].indexOf(line);

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
@@ -76,6 +76,7 @@ def explore_array(
     schedule: str | None = None,
     flux: bool = True,
     playing: bool = False,
+    hidden: Collection[str] = (),
     **parameters: float,
 ) -> Explorer:
     """Controls for τ, the projection and the size, over the running array. See `explore` for the rest.
@@ -116,7 +117,7 @@ def explore_array(
             array_view(subjects.report(state), direction, state["flux"]), idle=subjects.idle(state)
         )
 
-    return Explorer(show, controls, presets=presets, playing=playing)
+    return Explorer(show, controls, presets=presets, playing=playing, hidden=hidden)
 
 
 def draw_design_space(space: DesignSpace) -> Scene:

@@ -134,6 +134,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
     """Shows `show(**values)`, and again whenever one of the named controls moves.
 
     When the reader moves a control that `presets` names, its function gives new values for the others.
+    `hidden` names the legend's entries that start hidden.
     """
 
     def __init__(
@@ -143,9 +144,10 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         *,
         presets: Mapping[str, Callable[[Any], State]] | None = None,
         playing: bool = False,
+        hidden: Collection[str] = (),
     ) -> None:
         self.controls, self._show, self._presets = dict(controls), show, presets or {}
-        self._restoring = False
+        self._restoring, self._hidden = False, hidden
         for name, control in self.controls.items():
             control.add_class("sure-control").add_class(f"sure-control-{name}")
             control.observe(lambda change, name=name: self._moved(name, change.new), "value")
@@ -155,8 +157,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         self._tables = widgets.HTML().add_class("sure-tables")
         super().__init__([panel, self.readout, self.drawing, self._tables])
         self.add_class("sure-explorer")
-        view = show(**self.state)  # a failure here is the caller's, so it is raised
-        self._present(view, pack(view.scenes))
+        self._present(*self._compute())  # a failure here is the caller's, so it is raised
 
     @property
     def state(self) -> dict[str, Any]:
@@ -183,14 +184,19 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
                 if name in self.controls:
                     _check(name, self.controls[name], value)
                     self.controls[name].value = value
-            view = self._show(**self.state)
-            picture = pack(view.scenes)
+            view, picture = self._compute()
         except Exception as error:  # ipywidgets would only log it, and leave the last verdict on show
             message = str(error) if isinstance(error, SureError) else f"{type(error).__name__}: {error}"
             view, picture = View([], "Nothing to show:", legal=False, error=message), pack([])
         finally:
             self._restoring = False
         self._present(view, picture)
+
+    def _compute(self) -> tuple[View, Flat]:
+        view = self._show(**self.state)
+        for scene in view.scenes:
+            scene.hidden = {*scene.hidden, *self._hidden}
+        return view, pack(view.scenes)
 
     def _present(self, view: View, picture: Flat) -> None:
         self.drawing.picture = picture

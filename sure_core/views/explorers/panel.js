@@ -163,7 +163,10 @@ class Panel {
   }
 
   #fit(look) {
-    const { scene, view, moved } = this;
+    const { view, moved } = this;
+    // What opens hidden is given no room until it is shown.
+    const absent = new Set(this.scene.hidden.filter((name) => look.hidden.has(name)));
+    const scene = { ...this.scene, layers: this.scene.layers.filter((layer) => layer.stacked || !hiddenBy(absent, layer)) };
     const frame = this.#frame(look);
     this.opening ??= measureOpening(scene, frame, look.style);
     const height = scene.stretch ? frame.size[1] : Math.max(this.opening.height, moved && !scene.under ? 300 : 0);

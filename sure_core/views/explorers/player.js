@@ -160,7 +160,7 @@ export class Drawing {
     const toggles = [...this.legend.children];
     this.look.hidden = new Set(toggles.map(({ name }) => name).filter((name) => names.includes(name)));
     for (const toggle of toggles) toggle.ariaPressed = !this.look.hidden.has(toggle.name);
-    for (const panel of this.panels) panel.fitted = null;
+    for (const panel of this.panels) panel.opening = panel.measured = panel.fitted = null;
   }
 
   #addToggle({ name, kind, colour, shape, hollow, dashed }) {

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -62,12 +62,14 @@ def explore(
     flux: bool = True,
     chart: bool = True,
     playing: bool = False,
+    hidden: Collection[str] = (),
     **parameters: float,
 ) -> Explorer:
     """Controls for a system's size and schedule, over its moving wavefront.
 
     `subject` is a kernel's name, a path, a `System`, or several of those by label. `sizes` gives each size
-    slider's ends, `schedule` names the menu's first choice, and other keywords set parameters.
+    slider's ends, `schedule` names the menu's first choice, `hidden` lists the variables that start hidden,
+    and other keywords set parameters.
     """
     subjects = Subjects(subject, tau, sizes, schedule, flux, parameters)
 
@@ -76,4 +78,4 @@ def explore(
         view.scenes, view.idle = view.scenes[: 1 + chart], subjects.idle(state)
         return view
 
-    return Explorer(show, subjects.controls, presets=subjects.presets, playing=playing)
+    return Explorer(show, subjects.controls, presets=subjects.presets, playing=playing, hidden=hidden)

@@ -4,6 +4,7 @@ const ABOVE = [0, 0];
 const UPRIGHT = [-90, 0];
 const NARROW = 500; // pixels; a frame under this width may stand a long picture on end
 
+const hiddenBy = (names, { name, follows }) => [name, ...follows].some((each) => names.has(each));
 const both = (f) => [f(0), f(1)];
 
 /** Points as x, y, z triples, seen from a camera, as x, y pairs with y downwards. */
@@ -110,7 +111,7 @@ function place(measured, size, { zoom = 1, pan = [0, 0] }, { hidden, style }) {
   };
   const every = measured.layers.map((layer) => ({ ...layer, points: move(layer.points), to: move(layer.to) }));
   restack(every, hidden);
-  const layers = every.filter(({ name, follows }) => !hidden.has(name) && !hidden.has(follows));
+  const layers = every.filter((layer) => !hiddenBy(hidden, layer));
   for (const layer of layers) if (layer.texts) sizeLabels(layer, scale, camera === UPRIGHT, marks, style);
   return { layers, zoom: marks, crowded: layers.some(({ sizes }) => sizes?.includes(0)) };
 }

@@ -21,7 +21,7 @@ class Layer:
     points: ArrayLike
     _: KW_ONLY
     name: str = ""  # its entry in the legend, which shows and hides every layer of that name
-    follows: str = ""  # another entry that hides it
+    follows: Sequence[str] = ()  # other entries that hide it
     colour: str = ""  # a role or a hue of the palette, or #rrggbb; by default the name's colour
     opacity: float = 1
     fires: ArrayLike | None = None  # each item is faint before this step, and bold at it

@@ -67,7 +67,7 @@ def _shown(scene: Flat) -> Iterator[Flat]:
     drop = np.zeros((1, 1, 3))
     for layer in scene["layers"]:
         points, stacked = layer["points"], layer.get("stacked")
-        if {layer["name"], layer["follows"]}.isdisjoint(scene["hidden"]):
+        if {layer["name"], *layer["follows"]}.isdisjoint(scene["hidden"]):
             yield layer | {"points": points - drop} if stacked else layer
         elif stacked:
             drop = drop + points[:, 3:] - points[:, :1]

@@ -56,7 +56,7 @@ def lattice_scene(report: Report, timed: bool = True) -> Scene:
         *(
             layer
             for _, group in groupby(layout.planes, lambda p: p.normal)
-            for layer in _faces(report, [*group])
+            for layer in _faces(report, layout, [*group])
         ),
     ]
     if flat:
@@ -109,7 +109,17 @@ def _axes(system: System, layout: Layout, top: float) -> Iterator[Layer]:
         yield Labels([tip], ["step"], side="above", bold=True, fixed=True, tilted=True)
 
 
-def _faces(report: Report, planes: Sequence[Plane]) -> Iterator[Layer]:
+def _clearance(layout: Layout, plane: Plane) -> float:
+    """How far a face's normal goes before it leaves the outline of the whole box, from the opening camera."""
+    turn, tilt = np.radians(_CAMERA)
+    x, y, z = np.sin(turn) * np.sin(tilt), np.cos(turn) * np.sin(tilt), -np.cos(tilt)
+    sides = np.array([(0, z, -y), (-z, 0, x), (y, -x, 0)])  # the normals of that outline's edges
+    speed, start = sides @ plane.outward, sides @ (plane.anchor - (layout.low + layout.high) / 2)
+    room = abs(sides) @ ((layout.high - layout.low) / 2 + 0.4) - np.sign(speed) * start
+    return float(np.clip((room / np.maximum(abs(speed), 1e-9)).min(), 0.8, 2 * layout.high.max() + 2))
+
+
+def _faces(report: Report, layout: Layout, planes: Sequence[Plane]) -> Iterator[Layer]:
     """The faces that share a normal, which is drawn once, from the outermost."""
     wrong = report.refusal.faces if isinstance(report.refusal, FluxViolation) else ()
     names: dict[str, dict[str, None]] = {}
@@ -125,7 +135,7 @@ def _faces(report: Report, planes: Sequence[Plane]) -> Iterator[Layer]:
         fill(phrase.format(", ".join(held)), 11, break_long_words=False) for phrase, held in names.items()
     ).replace("~", " ")
     failed, flat = "✗" in text, report.system.rank <= 2
-    tip = plane.anchor + plane.outward * (0.75 if flat else 1 + 0.2 * np.ptp(plane.outline, axis=0).max())
+    tip = plane.anchor + plane.outward * (0.75 if flat else _clearance(layout, plane))
     yield Lines(between(plane.anchor, tip), colour="bad" if failed else "muted", arrow=True, fixed=True)
     ink = "bad" if all("✗" in phrase for phrase in names) else "ink"
     if flat or failed:
@@ -140,7 +150,7 @@ def _wavefront(
     if not isinstance(schedule, Linear) or not any(schedule.tau) or rank not in (2, 3):
         if report.work <= _MOST_FRONTS:
             for variable, ids in unfold(report.system).variables.items():
-                glow = Dots(places[ids], name="wavefront", follows=variable, colour="front", size=13)
+                glow = Dots(places[ids], name="wavefront", follows=[variable], colour="front", size=13)
                 glow.opacity, glow.shows = 0.25, (times[ids], times[ids])
                 yield glow
         else:
