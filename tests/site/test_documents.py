@@ -10,6 +10,7 @@ from playwright.sync_api import Error, expect
 
 from book._tools.visit import Visit, settle
 from sure_core.views.explorers.editor import example
+from tests.site.codebox import CodeBox
 
 PAGE = "book/playground.html"
 MINE, THEIRS = example("axpy") + "// mine", example("scal") + "// theirs"
@@ -25,14 +26,14 @@ class Tab:
     def __init__(self, page, url):
         self.page, self.url = page, url + PAGE
         self.cell = page.locator("#explorer-playground")
-        self.text, self.menu = page.locator("textarea"), page.locator(".sure-control-kernel select")
+        self.text, self.menu = CodeBox(self.cell), page.locator(".sure-control-kernel select")
         self.note = page.locator(".live-saved")
         page.on("dialog", lambda dialog: dialog.accept())
 
     def open(self, **state):
         link = urlencode({"explorer": "playground", "v": 1, "state": json.dumps(state)})
         self.page.goto(self.url + f"#{link}" * bool(state))
-        expect(self.text).to_be_visible(timeout=30_000)
+        expect(self.text.content).to_be_visible(timeout=30_000)
         return self
 
     def wait_for_python(self):
@@ -83,7 +84,7 @@ def tab(visit):
 def test_a_text_is_saved_and_shown_again_with_no_python(tab, text):
     tab.open().text.fill(text)
     expect(tab.note).to_have_text("Saved in this browser.")
-    expect(tab.open().text).to_have_value(text)
+    tab.open().text.expect(text)
 
 
 def test_a_key_pressed_in_a_kernel_makes_a_document_and_the_last_edited_opens(tab):
@@ -97,7 +98,48 @@ def test_a_key_pressed_in_a_kernel_makes_a_document_and_the_last_edited_opens(ta
     tab.change("kernel", "My matmul")
     tab.text.fill("last")
     tab.change("kernel", "scal")
-    expect(tab.open().text).to_have_value("last")
+    tab.open().text.expect("last")
+
+
+def held_editor(tab):
+    held = []
+    tab.page.route("**/codemirror.js", lambda route: held.append(route))
+    tab.page.goto(tab.url)
+    plain = tab.page.get_by_role("textbox", name="system")
+    expect(plain).to_have_value(example("axpy"), timeout=30_000)
+    while not held:
+        tab.page.wait_for_timeout(50)
+    return plain, held[0]
+
+
+def test_typing_carries_on_while_codemirror_takes_over(tab):
+    plain, route = held_editor(tab)
+    plain.press("Control+Home")
+    tab.page.keyboard.type("// be")
+    assert tab.documents() == {"My axpy": "// be" + example("axpy")}
+    route.continue_()
+    tab.page.keyboard.type("fore, during", delay=20)
+    expect(tab.text.content).to_be_focused()
+    tab.page.keyboard.type(" and/or after ")
+    assert tab.documents() == {"My axpy": "// before, during and/or after " + example("axpy")}
+
+
+def test_the_plain_box_stays_if_codemirror_cannot_load(tab):
+    plain, route = held_editor(tab)
+    route.fulfill(body="throw new Error('damaged')", content_type="text/javascript")
+    plain.fill(MINE)
+    assert tab.documents() == {"My axpy": MINE}
+
+
+def test_undo_is_saved_and_never_reaches_into_another_document(tab):
+    tab.open().text.fill(MINE)
+    tab.change("kernel", "scal")
+    tab.text.fill(THEIRS)
+    for _ in range(3):
+        tab.text.press("Control+z")
+    assert tab.documents() == {"My axpy": MINE, "My scal": example("scal")}
+    tab.text.press("Tab")
+    expect(tab.text.content).not_to_be_focused()
 
 
 def test_documents_are_renamed_downloaded_and_deleted(tab):
@@ -113,14 +155,14 @@ def test_documents_are_renamed_downloaded_and_deleted(tab):
     assert download.value.suggested_filename == "Lab 2.sure"
     assert download.value.path().read_text(encoding="utf-8") == THEIRS
     tab.cell.get_by_role("button", name="Delete").click()
-    expect(tab.text).to_have_value(MINE)
+    tab.text.expect(MINE)
     assert tab.documents() == {"My axpy": MINE}
 
 
 def test_a_link_makes_one_document_and_never_edits_the_readers(tab):
     tab.open().text.fill(MINE)
     for text in THEIRS, MINE, THEIRS, MINE:
-        expect(tab.open(kernel="your own", text=text).text).to_have_value(text)
+        tab.open(kernel="your own", text=text).text.expect(text)
     tab.text.fill("changed")
     assert tab.documents() == {"My axpy": MINE, "From a link": THEIRS, "From a link 2": "changed"}
     assert "#" not in tab.page.url
@@ -175,7 +217,7 @@ def own_text(drafts):
 def test_a_released_draft_becomes_a_document_once(tab, steps):
     tab.store(DRAFTS[steps])
     for _ in range(2):
-        expect(tab.open().text).to_have_value(own_text(DRAFTS[steps]))
+        tab.open().text.expect(own_text(DRAFTS[steps]))
     assert [*tab.documents().values()].count(own_text(DRAFTS[steps])) == 1
     tab.cell.get_by_role("button", name="Delete").click()
     assert "Your own" not in tab.open().documents()
@@ -184,7 +226,7 @@ def test_a_released_draft_becomes_a_document_once(tab, steps):
 def test_a_released_draft_stays_where_it_is_while_storage_is_full(tab):
     tab.store(DRAFTS["own text"])
     tab.page.evaluate(FILL_STORAGE)
-    expect(tab.open().text).to_have_value(own_text(DRAFTS["own text"]))
+    tab.open().text.expect(own_text(DRAFTS["own text"]))
     assert DRAFTS["own text"].items() <= tab.page.evaluate("({...localStorage})").items()
 
 
@@ -192,7 +234,7 @@ def test_an_unedited_kernel_follows_the_edition(tab):
     [(key, draft)] = DRAFTS["only a kernel"].items()
     tab.store({key: draft.replace("// C = A B", "// An older comment")})
     for _ in range(2):
-        expect(tab.open().text).to_have_value(example("matmul"))
+        tab.open().text.expect(example("matmul"))
 
 
 def test_with_python_no_control_and_no_link_overwrites_a_text(visit, tab):
@@ -200,7 +242,7 @@ def test_with_python_no_control_and_no_link_overwrites_a_text(visit, tab):
     other.store(DRAFTS["own text, then a kernel"])
     other.open().text.fill(MINE)  # Python is still loading
     other.wait_for_python()
-    expect(other.text).to_have_value(MINE)
+    other.text.expect(MINE)
     expect(other.cell.locator(".sure-verdict")).to_contain_text(
         "✓ τ = (2,1) and the projection"
     )  # as drafted
@@ -209,17 +251,33 @@ def test_with_python_no_control_and_no_link_overwrites_a_text(visit, tab):
     expect(other.note).to_contain_text("Another tab has changed")
     other.change("picture", "array")
     settle(other.cell)
-    expect(other.open(kernel="your own", text=THEIRS).text).to_have_value(THEIRS)
+    other.open(kernel="your own", text=THEIRS).text.expect(THEIRS)
     other.change("schedule", "free")
     settle(other.cell)
     other.change("kernel", "Your own")
-    expect(other.text).to_have_value(MINE + ", newer")
+    other.text.expect(MINE + ", newer")
     other.change("kernel", "From a link")
     expect(other.cell.locator(".sure-verdict")).to_contain_text("✓ The free schedule")
 
     other.text.fill("/" * 20_001)
     expect(other.cell.locator(".sure-verdict")).to_contain_text("this text has 20,001")
     assert {"Your own": MINE + ", newer", "From a link": "/" * 20_001}.items() <= tab.documents().items()
+
+
+def test_data_that_python_returns_late_does_not_replace_newer_typing(visit):
+    held = []
+    visit.context.route("**/engine.zip", lambda route: held.append(route))
+    tab = Tab(visit.page, visit.url).open()
+    tab.cell.get_by_text("Paste data").click()
+    tab.cell.get_by_label("numbers").fill("5")
+    tab.cell.get_by_role("button", name="Put it in the text").click()
+    tab.text.fill(MINE)
+    held[0].continue_()
+    tab.wait_for_python()
+    assert tab.text.value == MINE and tab.documents() == {"My axpy": MINE}
+    expect(tab.cell.locator(".sure-tables tr").first).to_have_text("R12, 24, 36, 48")
+    expect(tab.cell.locator(".sure-receipt")).to_have_count(0)
+    expect(tab.cell.get_by_label("numbers")).to_have_value("5")
 
 
 def test_a_text_that_holds_python_up_is_saved_and_is_not_run_again_unasked(visit):
@@ -239,7 +297,7 @@ def test_a_text_that_holds_python_up_is_saved_and_is_not_run_again_unasked(visit
         tab.cell.get_by_role("button", name="Stop and reload").click()
     expect(tab.cell.locator(".live-wait")).to_contain_text("has not been run", timeout=30_000)
     tab.wait_for_python()
-    expect(tab.text).to_have_value(MINE)
+    tab.text.expect(MINE)
     expect(tab.cell.locator(".sure-verdict")).to_be_hidden()
     tab.text.fill(THEIRS)
     expect(tab.cell.locator(".live-wait")).to_contain_text("omputing…")

@@ -1,6 +1,7 @@
 // The playground's editor. The page owns the text and saves it; Python is only ever sent a copy.
 import { DocumentStore } from "./documents.js";
 import { OWN, migrateDrafts } from "./drafts.js";
+import { TextBox } from "./textbox.js";
 
 const MARKUP = `
 <div class="live-files">
@@ -9,15 +10,14 @@ const MARKUP = `
   <button type="button" class="live-download">Download the text</button>
   <button type="button" class="live-delete">Delete</button>
 </div>
-<div class="sure-control sure-control-text">
-  <textarea rows="17" aria-label="system" spellcheck="false" autocapitalize="off" autocomplete="off"></textarea>
-</div>
-<p class="live-saved" role="status"></p>`;
+<div class="sure-control-text"></div>
+<p class="live-saved" role="status"></p>
+<details class="live-paste" hidden><summary>Paste data</summary></details>`;
 const UNSAVED = {
   full: "Not saved: this browser’s storage is full. Download the text, or delete a document.",
   off: "Not saved: this browser does not let the page store anything. Download the text.",
 };
-const FOR_ONE_SYSTEM = { tau: "", projection: "" };
+const FOR_ONE_SYSTEM = { transform: "none", tau: "", steps: "", projection: "", fold: "" };
 
 const settingsOf = ({ kernel, text, ...settings }) => settings;
 
@@ -28,6 +28,9 @@ export class Editor {
   #store;
   #bookmarks; // holds one empty document, named for the kernel last on show
   #root = Object.assign(document.createElement("div"), { className: "live-editor", innerHTML: MARKUP });
+  #box;
+  #notes; // Python's, as last read
+  #edits = 0; // of Python's, that have been dealt with
   #kernel; // what is open is either a kernel, by name,
   #document; // or a document
   #settings; // the other controls' values
@@ -48,9 +51,12 @@ export class Editor {
     const shown = migrateDrafts(this.#store, path, panel.name, this.#examples);
     if (shown) this.#bookmark(shown.kernel, shown.details);
 
-    panel.host.before(this.#root);
+    panel.cell.prepend(this.#root);
+    panel.cell.classList.add("live-workbench");
+    document.body.classList.add("live-wide");
+    this.#box = new TextBox(this.#part(".sure-control-text"), (text) => this.#edit(text));
+    new MutationObserver(() => this.#readNotes()).observe(panel.host, { childList: true, subtree: true });
     this.#store.watch(() => this.#render());
-    this.#part("textarea").oninput = ({ target }) => this.#edit(target.value);
     this.#part("select").onchange = ({ target }) => this.#choose(target.value);
     this.#part("input").onchange = ({ target }) => this.#rename(target.value.trim());
     this.#part(".live-download").onclick = () => this.#download();
@@ -111,7 +117,8 @@ export class Editor {
     [this.#kernel, this.#document] = [kernel, document];
     this.#wanted = { ...defaults, ...settings };
     this.#settings = { ...this.#settings, ...this.#wanted };
-    this.#part("textarea").value = this.content.text;
+    this.#box.open(this.content.text);
+    this.#showFault();
     this.#render();
     this.#panel.opened();
   }
@@ -129,8 +136,37 @@ export class Editor {
     const fresh = { name: `My ${this.#kernel}`, text, details: this.#settings };
     this.#document = this.#document ? this.#store.edit(this.#document, text) : this.#store.create(fresh);
     this.#kernel = null;
+    this.#showFault();
     this.#render();
     this.#panel.touched() ? this.run() : this.#sendText();
+  }
+
+  /** Python's notes come with its widgets, and count only while the text is the one that they are about. */
+  #readNotes() {
+    const [paste, notes] = [".sure-paste", ".sure-notes .widget-html-content"].map((part) => this.#panel.host.querySelector(part));
+    if (paste) Object.assign(this.#part(".live-paste"), { hidden: false }).append(paste);
+    if (!notes?.textContent || this.#notes === notes.textContent) return;
+    this.#notes = notes.textContent;
+    const { edit } = JSON.parse(this.#notes);
+    if (edit.number > this.#edits) edit.before === this.content.text ? this.#adopt(edit) : this.#sendText();
+    this.#edits = edit.number;
+    this.#showFault();
+  }
+
+  #showFault() {
+    const { text, fault } = JSON.parse(this.#notes ?? "{}");
+    this.#box.showFault(text === this.content.text ? fault : null);
+  }
+
+  /** Pasted data is an edit that can be undone. A transformed system is a new document. */
+  #adopt(edit) {
+    if (edit.new) {
+      const name = `${this.#kernel ?? this.#document.name}, transformed`;
+      const details = { ...this.#settings, transform: "none" };
+      return this.#open(null, this.#store.create({ name, text: edit.text, details }), { transform: "none" }, {});
+    }
+    this.#box.replace(edit.text);
+    this.#edit(edit.text);
   }
 
   /** One text at a time, so that fast typing builds no backlog. */

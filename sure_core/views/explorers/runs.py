@@ -1,4 +1,4 @@
-"""What a verdict must say about a run: the data that was made up for it, and values that are not finite."""
+"""What is said about a run: its tensors, the data that was made up for it, and values that are not finite."""
 
 from __future__ import annotations
 
@@ -9,10 +9,33 @@ import numpy as np
 
 from sure_core.errors import RunError, SureError
 from sure_core.execution import Outputs, run, unfold
-from sure_core.model import System, value_text
-from sure_core.views.scenes.facts import sample_inputs
+from sure_core.model import System, Table, number_text, value_text
 
-__all__ = ["data_caveats", "sample_inputs", "value_caveats"]
+__all__ = ["data_caveats", "tensor_tables", "value_caveats"]
+
+_MOST_SHOWN = 100_000  # elements; a system that can be drawn writes far fewer
+_LINE = 10  # elements of a vector
+
+
+def tensor_tables(title: str, tensors: Mapping[str, Any]) -> list[Table]:
+    """One table for the vectors, and one for each other tensor. A dot is an element that no face writes."""
+    vectors, tables = list[list[str]](), list[Table]()
+    for name, tensor in tensors.items():
+        values = np.ravel(tensor)[:_MOST_SHOWN].tolist()
+        words = ["·" if np.isnan(x) else number_text(x, 16 if x.is_integer() else 15) for x in values]
+        name += f" (the first {_MOST_SHOWN:,} of {tensor.size:,})" * (tensor.size > _MOST_SHOWN)
+        if tensor.ndim > 1 and words:
+            width = min(tensor.shape[-1], len(words))
+            starts = zip(np.ndindex(tensor.shape[:-1]), range(0, len(words), width), strict=False)
+            rows = ([f"{list(row)}".replace(", ", "]["), *words[n : n + width]] for row, n in starts)
+            tables.append(Table("", [name, *(f"[{n}]" for n in range(width))], rows))
+        elif len(words) <= 2 * _LINE:
+            vectors.append([name, ", ".join(words)])
+        else:
+            vectors += (
+                [f"{name} from [{n}]", ", ".join(words[n : n + _LINE])] for n in range(0, len(words), _LINE)
+            )
+    return [Table(title, [], vectors), *tables]
 
 
 def data_caveats(system: System, made_up: Mapping[str, Any]) -> Iterator[SureError]:

@@ -1,0 +1,237 @@
+"""Everything that the engine can say about a `.sure` text, at one setting of the playground's controls."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import product
+
+import numpy as np
+
+from sure_core.errors import RefusedError, RunError, SpecError, SureError, nearest
+from sure_core.execution import evaluate, reject_cycles, unfold
+from sure_core.language import build_affine, parse
+from sure_core.model import System, Table, dependency_graph, head_text, vector_text
+from sure_core.polyhedra import Affine, Point
+from sure_core.search import Search, search_affine, search_linear
+from sure_core.timing import PerEquation, ScheduleLike, analyse
+from sure_core.transforms import split_reduction, uniformize
+from sure_core.views.explorers.designs import array_view
+from sure_core.views.explorers.explorer import View
+from sure_core.views.explorers.retiming import retime
+from sure_core.views.explorers.runs import data_caveats, tensor_tables, value_caveats
+from sure_core.views.explorers.wavefront import schedule_view
+from sure_core.views.scenes.facts import minus_signs, sample_inputs
+from sure_core.views.scenes.graph import draw_graph
+from sure_core.views.scenes.layout import check_drawable
+
+__all__ = ["MAX_TEXT", "TRANSFORMS", "Outcome", "check_length", "work_out"]
+
+MAX_TEXT = 20_000  # characters
+TRANSFORMS = ("none", "uniformize", "split and uniformize")
+_MOST_SEARCHED = 200  # pairs of a tap and an equation that it reads
+
+
+@dataclass
+class Outcome:
+    """A view, with what the reader can take from it."""
+
+    view: View
+    fault: SureError | None = None
+    transformed: str = ""  # the new system's text, if a transform changed it
+    steps: str = ""  # the per-equation schedule that was found, as the reader would type it
+
+
+def check_length(text: str) -> None:
+    """Refuse a text that would stall a page."""
+    if len(text) > MAX_TEXT:
+        cause = f"the playground runs up to {MAX_TEXT:,} characters, and this text has {len(text):,}"
+        raise SpecError(cause, repair="Shorten it, or use the sure command.")
+
+
+@lru_cache(4)
+def _checked(text: str, transform: str) -> tuple[System, tuple[str, ...]]:
+    """The system after a transform, and what that did."""
+    if transform == "none":
+        check_length(text)
+        system = parse(text, "editor")
+        check_drawable(system)
+        reject_cycles(system)
+        return system, ()
+    system, steps = _checked(text, "none")[0], []
+    for variable in system.variables if "split" in transform else ():
+        with suppress(RefusedError):  # most variables are not reductions
+            system = split_reduction(system, variable)
+            steps.append(f"split {variable} in two, so floats may round differently")
+    if "split" in transform and not steps:
+        steps.append("found no reduction that can be split")
+    uniform = uniformize(system)
+    check_drawable(uniform.system)
+    return uniform.system, (*steps, *([row[0] for row in uniform.table().rows] or ["every arc is uniform"]))
+
+
+@lru_cache(2)
+def _results(text: str, transform: str) -> Outcome:
+    """The run's tables, with its fault or its caveats."""
+    system = _checked(text, transform)[0]
+    made_up = sample_inputs(system)
+    tensors = {f"{name} (made up)": values for name, values in made_up.items()}
+    caveats, fault = [*data_caveats(system, made_up)], None
+    try:
+        values = evaluate(system, made_up)
+        outputs = values.outputs()
+        caveats += value_caveats(system, made_up, values.array, outputs)
+        tensors |= outputs
+    except RunError as error:
+        fault = error
+    tables = tensor_tables("Inputs and outputs" if made_up else "Outputs", tensors)
+    tables += [Table("No outputs, since the run fails", [], [])] * bool(fault)
+    return Outcome(View(tables=tables, caveats=caveats), fault)
+
+
+@lru_cache(8)
+def _search(system: System, linear: bool, flux: bool) -> Search:
+    """Systems that differ only in layout or comments are equal, so most edits need no new search."""
+    reads = unfold(system).pieces_read.values()
+    if sum(len(pieces) for taps in reads for pieces in taps.values()) > _MOST_SEARCHED:
+        return Search(system, "not sought: there are too many reads for a page. Use the sure command.")
+    try:
+        return search_linear(system, flux=flux) if linear else search_affine(system)
+    except SureError as error:
+        return Search(system, f"not found: {error.cause}. {error.repair}")
+
+
+_retime = lru_cache(4)(retime)
+
+
+def _why_no_tau(system: System, flux: bool) -> SureError:
+    if not _search(system, True, flux).proof:
+        return SureError("No τ was sought", repair="Type one in the τ box.")
+    if flux and _search(system, True, False).tau:
+        return SureError("No τ passes flux", repair="Untick “check flux”.")
+    return SureError("No τ exists", repair="The proof is under the picture. Try the schedule “per equation”.")
+
+
+def _vector(text: str, what: str) -> Point | None:
+    """The integers in a box, or None if it is empty."""
+    words = re.split(r"\s*,\s*|\s+", text.replace("−", "-").strip("()[] "))
+    if words != [""] and not all(re.fullmatch(r"[+-]?[0-9]{1,2}", word) for word in words):
+        raise SpecError(
+            f"{what} is a list of integers below 100, not {text!r:.40}", repair="Write it as in 1, 1."
+        )
+    return tuple(map(int, filter(None, words))) or None
+
+
+def _per_equation(system: System, steps: str) -> PerEquation:
+    """Functions in the equations' order, or each after a colon and its variable or its equation's head."""
+    check_length(steps)
+    heads = [head_text(equation, system.indices) for equation in system.equations]
+    names = {"".join(name.split()): name for name in (*system.variables, *heads)}
+    bare, named = list[Affine](), dict[str, Affine]()
+    for entry in filter(str.strip, re.split(r"[;\n]|,(?![^()]*\))", steps)):
+        label, _, function = entry.rpartition(":" if ":" in entry else "=")
+        try:
+            form = build_affine(function)
+        except SpecError as error:
+            repair = f"Write a step as in {system.variables[0]}: 2*{system.indices[0]} + 1."
+            raise SpecError(f"in the step {entry.strip()!r:.60}: {error.cause}", repair=repair) from None
+        if not (key := "".join(label.split())):
+            bare.append(form)
+        elif key not in names:
+            raise SpecError(
+                f"no equation is called {label.strip()!r:.40}", repair=nearest(label, names.values())
+            )
+        elif named.setdefault(names[key], form) is not form:
+            raise SpecError(
+                f"{names[key]} has two steps", repair="Give it one, or name each of its equations."
+            )
+    if bare and named:
+        raise SpecError("only some of the steps have names", repair="Name them all, or none.")
+    for head, equation in zip(heads, system.equations, strict=True) if named else ():
+        if head not in named and equation.variable not in named:
+            raise SpecError(f"{head} has no step", repair=f"Add a line that starts “{head}:”.")
+        bare.append(named[head if head in named else equation.variable])
+    return PerEquation(bare)
+
+
+def _allocation(
+    system: System, chosen: ScheduleLike, projection: str, fold: str
+) -> Point | tuple[Point, ...]:
+    """The fold's rows, or else a direction: the one typed, or the last axis along which time passes."""
+    rows = (_vector(row, "a row of a fold") for row in re.split(r";|[])]\s*,?\s*[\[(]", fold))
+    tau = chosen if isinstance(chosen, tuple) else (1,) * system.rank
+    axes = (d for d in product((0, 1), repeat=system.rank) if np.dot(d, tau))
+    return (*filter(None, rows),) or _vector(projection, "a projection") or next(axes, (1,) * system.rank)
+
+
+def _show(
+    text: str, transform: str, picture: str, schedule: str, tau: str, steps: str, flux: bool, **cells: str
+) -> Outcome:
+    (system, done), results = _checked(text, transform), _results(text, transform)
+    bare, graph = replace(system, data=()), dependency_graph(system)
+    best = _search(bare, True, flux)
+    arcs = (f"{a.producer} → {a.consumer} {vector_text(a.theta) if a.theta else a.tap}" for a in graph.arcs)
+    facts = [(graph.table().title, minus_signs(", ".join(arcs))), ("best τ", minus_signs(best.reason))]
+
+    chosen: ScheduleLike = None
+    missing = None
+    if schedule == "linear":
+        chosen = _vector(tau, "τ") or system.tau or best.tau
+        missing = None if chosen else _why_no_tau(bare, flux)
+    elif schedule == "per equation" and steps.strip():
+        chosen = _per_equation(system, steps)
+    elif schedule == "per equation":
+        chosen = (search := _search(bare, False, False)).schedule
+        facts.append(("best per equation", search.reason))
+        cause = f"No per-equation schedule {'exists' if search.proof else 'was found'}"
+        missing = None if chosen else SureError(cause, repair="The reason is under the picture.")
+    report = analyse(system, chosen, flux=flux)
+    if picture == "array" and chosen:
+        allocation = _allocation(system, chosen, cells["projection"], cells["fold"])
+        if isinstance(chosen, PerEquation) and not steps.strip() and not graph.affine_arcs:
+            shortest, chosen = chosen, _retime(bare, chosen, allocation)
+            report = analyse(system, chosen)
+            note = f"to {report.latency} steps, so that no cell fires an equation twice at once"
+            facts += [("retimed", f"{note}; a shorter schedule may fit too")] * (chosen != shortest)
+        view = array_view(report, allocation, flux)
+        if graph.affine_arcs and report.legal and transform == "none":
+            view.verdict += " The transform menu does that."
+    else:
+        view = schedule_view(report, flux)
+        if picture == "dependency graph":
+            view.scenes = [draw_graph(system)]
+    view.caveats = results.view.caveats
+    if picture == "array" and not chosen:
+        why = missing or SureError("The free schedule has no τ", repair="Choose the linear one.")
+        view = View(
+            view.scenes[:1], f"No array. {why.cause}. {why.repair}", legal=False, caveats=view.caveats
+        )
+    elif missing:
+        stand_in = SureError(f"{missing.cause}, so the free schedule stands in", repair=missing.repair)
+        view.caveats = [stand_in, *view.caveats]
+    if results.fault:
+        view.verdict = "The run fails:" if view.legal else view.verdict
+        view.legal, view.error = False, str(results.fault)
+
+    outcome = Outcome(view, results.fault)
+    tables = [Table("Arcs and schedules", [], facts)]
+    if isinstance(chosen, PerEquation):
+        tables.append(functions := chosen.table(system))
+        outcome.steps = "\n".join(map(": ".join, functions.rows)) * (not steps.strip())
+    tables += [Table("The transform", [], [[step] for step in done])] * bool(done)
+    if system != _checked(text, "none")[0]:
+        outcome.transformed = str(system)
+        lines = (line for line in outcome.transformed.split("\n") if line.startswith(" "))
+        tables.append(Table("The new equations", [], [[line.strip()] for line in lines]))
+    view.tables = [*results.view.tables, *tables]
+    return outcome
+
+
+def work_out(**state: str | bool) -> Outcome:
+    """What the playground shows. A fault of the reader's is shown too, and not raised."""
+    try:
+        return _show(**state)  # type: ignore[arg-type]
+    except SureError as error:
+        return Outcome(View([], "This cannot be run:", legal=False, error=str(error)), error)
