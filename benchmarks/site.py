@@ -113,23 +113,35 @@ def _time_motion(explorer: Locator, name: str) -> Iterator[Row]:
         yield f"{name}: a new step every frame, {size}", f"{rate:.0f} frames/s", "30 frames/s"
 
 
+def _load(visit: Visit, server: SiteServer, page: str, sizes: dict[Path, int]) -> str:
+    """Open a page, and say how long it took to go live and what the server had to send."""
+    server.requested.clear()
+    visit.open(f"{page}.html")
+    seconds = visit.page.evaluate("performance.getEntriesByName('live')[0]?.startTime / 1000")
+    size = f"{_megabytes(server.requested, sizes):.1f} MB gzipped"
+    if visit.explorers():
+        return f"{seconds:.1f} s, {size}"
+    return f"{size}, {'with' if any('pyodide' in file.name for file in server.requested) else 'no'} Python"
+
+
 def rows() -> Iterator[Row]:
-    """Each page is loaded into a new browser, with nothing cached."""
+    """Each page is a new browser's first visit. The next page is then opened with that one's cache."""
     yield "build, with assets cached", f"{_build_seconds():.0f} s", "90 s"
     sizes: dict[Path, int] = {}
+    pages = page_names()
     with SiteServer(Path(os.environ.get("SURE_SITE", BUILT))) as server:
-        for page in page_names():
+        server.max_age = 600  # as on GitHub Pages
+        for page, following in zip(pages, [*pages[1:], pages[0]], strict=True):
             name = page.removeprefix("book/")
-            server.requested.clear()
             with chromium() as browser, Visit(browser, server.url) as visit:
-                visit.open(f"{page}.html")
-                size = f"{_megabytes(server.requested, sizes):.1f} MB gzipped"
+                first = _load(visit, server, page, sizes)
                 if not visit.explorers():
-                    python = any("pyodide" in file.name for file in server.requested)
-                    yield f"{name}: no widget", f"{size}, {'with' if python else 'no'} Python", "no Python"
+                    yield f"{name}: no widget", first, "no Python"
                     continue
-                seconds = visit.page.evaluate("performance.getEntriesByName('live')[0].startTime / 1000")
-                yield f"{name}: cold load to live", f"{seconds:.1f} s, {size}", "6 s, 16 MB"
+                yield f"{name}: first visit, to live", first, "3 s, 11 MB"
                 for explorer, label in _with_sliders(visit, name):
                     yield from _time_moves(explorer, label)
                     yield from _time_motion(explorer, label)
+                second = _load(visit, server, following, sizes)
+                if visit.explorers():
+                    yield f"{following.removeprefix('book/')}: as the next chapter, to live", second, "2 s"

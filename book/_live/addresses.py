@@ -15,6 +15,7 @@ __all__ = ["APP", "MATHJAX", "VENDOR", "address_by_content", "edition_tags"]
 
 APP, VENDOR = "_static/_live/app", "_static/_live/vendor"
 MATHJAX = "tex-svg-full.js"  # stays in VENDOR, where _config.yml and the PDF look for it
+_FIRST = ["pyodide.asm.wasm", "python_stdlib.zip", "packages.pack"]  # what the progress bar counts
 
 # Each pattern also matches its own result, because Sphinx does not write an unchanged page again.
 _MARK = r"(?:\.[0-9a-f]{12})?"
@@ -49,7 +50,11 @@ def _rename_live_folders(site: Path) -> Path:
     (site / VENDOR).mkdir()
     (vendor / MATHJAX).rename(site / VENDOR / MATHJAX)
     files = site / APP / "files.js"
-    files.write_bytes(files.read_bytes().replace(b"../vendor/", f"../{vendor.name}/".encode()))
+    size = sum(
+        file.stat().st_size for file in [site / APP / "engine.zip", *(vendor / name for name in _FIRST)]
+    )
+    text = files.read_text(encoding="utf-8").replace("../vendor/", f"../{vendor.name}/")
+    files.write_text(text.replace("FIRST_BYTES = 0", f"FIRST_BYTES = {size}"), encoding="utf-8")
     for name in "boot.js", "page.js":
         shutil.copy(HERE / "retired.js", vendor.with_name(name))
     return _rename_folder(site / APP)

@@ -33,7 +33,11 @@ WHEELS = {
     "comm": "0.2.3",
     "psygnal": "0.17.0",
     "typing_extensions": "4.16.0",
+    "ipython": "9.19.1",  # only its pretty printer
+    "sympy": "1.14.0",
+    "mpmath": "1.3.0",
 }
+_IN_BROWSER = ["bridge.py", "dataflow.py", "display.py", "ondemand.py", "shell.py"]
 _PYODIDE_ABI = ["--platform=pyemscripten_2026_0_wasm32", "--python-version=3.14"]
 
 
@@ -79,6 +83,17 @@ def npm_package(name: str, version: str) -> Path:
     return _cached(f"{name.rpartition('/')[2]}-{version}", fetch) / "package"
 
 
+def _precompile(function: str, *archives: Path, folder: Path) -> None:
+    _run(
+        "node",
+        HERE / "precompile.mjs",
+        npm_package("pyodide", NPM["pyodide"][0]),
+        function,
+        *archives,
+        cwd=folder,
+    )
+
+
 def _fill_vendor(folder: Path) -> None:
     for name, (version, patterns) in NPM.items():
         for pattern in patterns:
@@ -95,20 +110,21 @@ def _fill_vendor(folder: Path) -> None:
                 archive.extractall(folder / "licences", licences)
                 if wheel.name.startswith("anywidget"):
                     (folder / "anywidget.js").write_bytes(archive.read("anywidget/nbextension/index.js"))
-        pyodide = npm_package("pyodide", NPM["pyodide"][0])
-        _run("node", HERE / "precompile.mjs", pyodide, *wheels, cwd=folder)
+        stdlib = npm_package("pyodide", NPM["pyodide"][0]) / "python_stdlib.zip"
+        _precompile("vendor", stdlib, *wheels, folder=folder)
 
 
 def vendor() -> Path:
     """The folder of third-party files, made again only when this recipe changes."""
-    recipe = b"".join((HERE / name).read_bytes() for name in ("assets.py", "precompile.mjs"))
+    recipe = b"".join((HERE / name).read_bytes() for name in ("assets.py", "precompile.mjs", "precompile.py"))
     return _cached(f"vendor-{hashlib.sha256(recipe).hexdigest()[:12]}", _fill_vendor)
 
 
-def pack_engine(target: Path) -> None:
-    """Zip ``sure_core`` as it is now, with the bridge."""
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.write(HERE / "bridge.py", "bridge.py")
-        for file in sorted((ROOT / "sure_core").rglob("*.*")):
-            if "__pycache__" not in file.parts:
-                archive.write(file, file.relative_to(ROOT))
+def pack_engine(folder: Path) -> None:
+    """Write ``engine.zip``: ``sure_core`` as it is now, with the bridge."""
+    with tempfile.TemporaryDirectory() as scratch:
+        with zipfile.ZipFile(sources := Path(scratch, "sources.zip"), "w") as archive:
+            for file in [*(HERE / name for name in _IN_BROWSER), *sorted((ROOT / "sure_core").rglob("*.*"))]:
+                if "__pycache__" not in file.parts:
+                    archive.write(file, file.relative_to(ROOT))
+        _precompile("engine", sources, folder=folder)

@@ -1,9 +1,17 @@
-"""Stands in for a Jupyter kernel: runs a page's live cells, then carries their widgets' messages.
+"""Stands in for a Jupyter kernel: makes a page's explorers, runs its cells, and carries widgets' messages.
 
-It runs in the browser's worker and, to save the widgets, in a process of its own at build time.
+It runs in the browser's worker and, to save widgets and figures, in a process of its own at build time.
+Every request has an ``id`` and a ``type``, and is answered by any number of messages and then by ``done``.
+
+===========  =================================================================================
+``start``    Run the live cells as the book has them, and put their explorers in ``states``
+``restore``  Set an explorer's controls
+``comm``     Pass a message to a widget
+``plan``     Take the reader's cells, and answer the ``order`` in which to run the ``targets``
+``run``      Run one cell of that plan, sending each ``output``
+===========  =================================================================================
 """
 
-import ast
 import gc
 import itertools
 import json
@@ -11,6 +19,7 @@ import logging
 import sys
 import types
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 import comm
@@ -18,30 +27,21 @@ from comm.base_comm import BaseComm
 
 from sure_core.errors import SureError
 
+from .shell import Shell, evaluate
+
 __all__ = ["Bridge"]
 
 Message = dict[str, Any]
 
 
-def _stand_in_for_ipython() -> None:
-    """ipywidgets imports four names from IPython, which is 2.7 MB that a page has no other use for."""
+def _stand_in_for_ipython(shell: Shell) -> None:
+    """IPython is 2.7 MB, of which a page uses the pretty printer and the names that ipywidgets imports."""
     module = types.ModuleType("IPython")
-    vars(module).update(dict.fromkeys(["get_ipython", "display", "clear_output"], lambda *_, **__: None))
-    vars(module)["InteractiveShell"] = object
+    module.__path__ = list(getattr(find_spec("IPython"), "submodule_search_locations", []))
+    vars(module).update(dict.fromkeys(["get_ipython", "clear_output"], lambda *_, **__: None))
+    vars(module).update(InteractiveShell=object, display=shell.display)
     for name in "IPython", "IPython.display", "IPython.core", "IPython.core.interactiveshell":
         sys.modules[name] = module
-
-
-def _run_cell(code: str, namespace: dict[str, Any]) -> Any:
-    """Run a cell of the book, and return the value of its last line as a notebook would."""
-    tree = ast.parse(code)
-    last = tree.body[-1]
-    if isinstance(last, ast.Expr):
-        tree.body.pop()
-    exec(compile(tree, "<cell>", "exec"), namespace)
-    if isinstance(last, ast.Expr):
-        return eval(compile(ast.Expression(last.value), "<cell>", "eval"), namespace)
-    return None
 
 
 class _Failures(logging.Handler):
@@ -61,13 +61,17 @@ class Bridge:
 
     def __init__(self, post: Callable[[str, list[bytes]], None]) -> None:
         self.explorers: dict[str, Any] = {}
+        self.shell = Shell()  # the reader's names are apart from the explorers', which no edit can break
         self._post = post
         self._started = False
-        self._explorer = ""  # the one being built or driven; it owns the widgets that are made
+        self._explorer = (
+            ""  # the explorer or the run being built or driven; it owns the widgets that are made
+        )
+        self._owners: dict[int, str] = {}  # of the widgets that each cell last made
         self._request: str | None = None
         self._failures = _Failures()
         logging.getLogger().addHandler(self._failures)
-        _stand_in_for_ipython()
+        _stand_in_for_ipython(self.shell)
         bridge, numbers = self, itertools.count()
 
         class Comm(BaseComm):
@@ -83,14 +87,14 @@ class Bridge:
 
         comm.create_comm = Comm
 
-    def start(self, cells: list[Message]) -> None:
+    def start(self, cells: list[Message], states: Message) -> None:
         """Run the live cells in order. One that ends in a widget must have a name, and no other may."""
         from ipywidgets import Widget
 
         namespace: dict[str, Any] = {"__name__": "__main__"}
         for index, cell in enumerate(cells):
             self._explorer = next((later["name"] for later in cells[index:] if later["name"]), self._explorer)
-            result = _run_cell(cell["code"], namespace)
+            result = evaluate(cell["code"], namespace, "<live cell>")
             if isinstance(result, Widget) != bool(cell["name"]) or cell["name"] in self.explorers:
                 raise ValueError(
                     f"live cell {index + 1}: a cell that ends in a widget needs a `name` of its own in its "
@@ -98,6 +102,9 @@ class Bridge:
                 )
             if cell["name"]:
                 self.explorers[cell["name"]] = result
+        for self._explorer, state in states.items():  # where the page has them, if Python was stopped
+            if state != self.explorers[self._explorer].state:
+                self.explorers[self._explorer].restore(state)
         self._started = True
         gc.freeze()  # the collector would walk every imported module again while a slider moves
 
@@ -115,7 +122,7 @@ class Bridge:
         self._request, self._failures.error = request["id"], None
         done: Message = {"type": "done"}
         try:
-            self._carry_out(request, buffers)
+            done |= self._carry_out(request, buffers)
         except Exception as raised:
             self._failures.error = raised
         done["states"] = self.states()
@@ -123,22 +130,39 @@ class Bridge:
             done["error"] = str(error) if isinstance(error, SureError) else f"{type(error).__name__}: {error}"
         self._send(done)
 
-    def _carry_out(self, request: Message, buffers: list[bytes]) -> None:
-        if request["type"] == "start":
-            self.start(request["cells"])
-            if self.roots() != request["roots"]:
-                raise RuntimeError("the cells made other widgets than they did when the page was built")
-            return
-        self._explorer = request["explorer"]
-        if request["type"] == "restore":
-            explorer = self.explorers[self._explorer]
-            if unknown := request["state"].keys() - explorer.state.keys():
-                raise SureError(
-                    f"there is no control {min(unknown)!r:.40}", repair="Set the controls yourself."
-                )
-            explorer.restore(request["state"])
-        elif channel := comm.get_comm_manager().get_comm(request["comm_id"]):
-            channel.handle_msg({"content": request, "buffers": [memoryview(b) for b in buffers]})
+    def _carry_out(self, request: Message, buffers: list[bytes]) -> Message:
+        """Returns what ``done`` should say besides."""
+        self._explorer = str(request.get("explorer", request["id"]))
+        match request["type"]:
+            case "start":
+                self.start(request["cells"], request.get("states", {}))
+                if self.roots() != request["roots"]:
+                    raise RuntimeError("the cells made other widgets than they did when the page was built")
+            case "restore":
+                self._restore(request["state"])
+            case "comm" if channel := comm.get_comm_manager().get_comm(request["comm_id"]):
+                channel.handle_msg({"content": request, "buffers": [memoryview(b) for b in buffers]})
+            case "plan":
+                self.shell.read(request["codes"], request["originals"])
+                return {"order": self.shell.plan(request["targets"]), "needs": self.shell.needs}
+            case "run":
+                return {"finished": self._run(request["cell"])}
+        return {}
+
+    def _restore(self, state: Message) -> None:
+        explorer = self.explorers[self._explorer]
+        if unknown := state.keys() - explorer.state.keys():
+            raise SureError(f"there is no control {min(unknown)!r:.40}", repair="Set the controls yourself.")
+        explorer.restore(state)
+
+    def _run(self, cell: int) -> bool:
+        from ipywidgets.widgets.widget import _instances
+
+        for model_id, widget in list(_instances.items()):  # or every run would leave its pictures in memory
+            if model_id.rpartition("/")[0] == self._owners.get(cell):
+                widget.close()
+        self._owners[cell] = self._explorer
+        return self.shell.run(cell, lambda output: self._send({"type": "output", "output": output}))
 
     def _send(self, message: Message, buffers: list[Any] | None = None) -> None:
         text = json.dumps({**message, "request": self._request}, allow_nan=False)

@@ -1,5 +1,6 @@
-"""The Sphinx extension: marks each page's explorers, and puts what they need into the built site."""
+"""The Sphinx extension: marks each page's cells and explorers, and adds what they need to the built site."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from .._tools.markup import code_cells, output_of
 from . import assets
 from .addresses import APP, VENDOR, address_by_content, edition_tags
 from .bundling import codemirror
+from .icons import trim_icons
 from .licences import licence_text
 
 __all__ = ["setup"]
@@ -31,12 +33,12 @@ _PANEL = """<div class="live-panel mathjax_ignore">
 </div></div>"""
 
 
-def _mark_explorers(app: Sphinx, doctree: nodes.document) -> None:
+def _mark_cells(app: Sphinx, doctree: nodes.document) -> None:
     for cell in code_cells(doctree):
-        if "tag_live" not in cell["classes"]:
-            continue
-        app.env.metadata[app.env.docname]["live"] = True
-        if name := cell["cell_metadata"].get("name"):
+        cell["classes"].append(f"cell-at-{cell['cell_index']}")
+        app.env.metadata[app.env.docname]["cells"] = True
+        if "tag_live" in cell["classes"] and (name := cell["cell_metadata"].get("name")):
+            app.env.metadata[app.env.docname]["explorers"] = True
             output = output_of(cell)
             if output is None or not any(output.findall(nodes.image)):
                 _log.warning("an explorer needs a stored picture, for readers with no scripts", location=cell)
@@ -45,26 +47,42 @@ def _mark_explorers(app: Sphinx, doctree: nodes.document) -> None:
             output.append(nodes.raw("", _PANEL, format="html"))
 
 
-def _is_live(app: Sphinx, page: str) -> bool:
-    return "live" in app.env.metadata.get(page, {})
+def _has_cells(app: Sphinx, page: str) -> bool:
+    return "cells" in app.env.metadata.get(page, {})
 
 
 def _add_scripts(app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: object) -> None:
     licences = context["pathto"]("_static/licences.txt", True)
     context["theme_extra_footer"] = f'<a href="{licences}">Licences of the code that this site serves</a>'
     context["metatags"] = context.get("metatags", "") + edition_tags()
-    if _is_live(app, page):
-        app.add_css_file("_live/app/live.css")
-        app.add_js_file("_live/app/boot.js", loading_method="async", **{"data-page": page})  # type: ignore[arg-type]
+    if _has_cells(app, page):
+        for sheet in "live.css", "cells.css", "drawing.css":
+            app.add_css_file(f"_live/app/{sheet}")
+        data: dict[str, Any] = {"data-page": page}
+        if "explorers" in app.env.metadata[page]:
+            data["data-eager"] = "true"
+        app.add_js_file("_live/app/boot.js", loading_method="async", **data)
 
 
 def _record(notebook: Path, target: Path) -> None:
     command = [sys.executable, "-m", "book._live.record", str(notebook)]
     result = subprocess.run(command, cwd=assets.ROOT, capture_output=True, text=True)
     if result.returncode:
-        raise ExtensionError(f"The live cells of {notebook.name} do not run on their own:\n{result.stderr}")
+        raise ExtensionError(f"The live cells or figures of {notebook.name} do not run:\n{result.stderr}")
     target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_text(result.stdout)
+    page = json.loads(result.stdout)
+    # Apart, so that neither the figures nor the explorers wait for the other's bytes.
+    stills = {page["notebook"][int(place)]["index"]: each for place, each in page.pop("stills").items()}
+    for file, content in (target, page), (target.with_suffix(".stills.json"), stills):
+        file.write_text(json.dumps(content, separators=(",", ":")))
+
+
+def _write_painter(folder: Path) -> None:
+    """The explorers' painter, as files that a page can load with no widget."""
+    from sure_core.views.explorers.explorer import _Drawing
+
+    (folder / "drawing.js").write_text(_Drawing._esm, encoding="utf-8")
+    (folder / "drawing.css").write_text(_Drawing._css, encoding="utf-8")
 
 
 def _copy_assets(app: Sphinx) -> None:
@@ -78,7 +96,8 @@ def _copy_assets(app: Sphinx) -> None:
     shutil.copytree(assets.HERE / "static", app.outdir / APP)
     shutil.copytree(vendor, app.outdir / VENDOR, ignore=shutil.ignore_patterns("licences"))
     shutil.copy(editor, app.outdir / VENDOR)
-    assets.pack_engine(app.outdir / APP / "engine.zip")
+    _write_painter(app.outdir / APP)
+    assets.pack_engine(app.outdir / APP)
     (app.outdir / "_static/licences.txt").write_text(licence_text(vendor), encoding="utf-8-sig")
     (app.outdir / ".nojekyll").touch()  # or GitHub Pages hides every folder that starts with "_"
 
@@ -87,18 +106,19 @@ def _finish_site(app: Sphinx, failure: Exception | None) -> None:
     """Every build records every page, because the engine can change when no notebook does."""
     if failure or app.builder.format != "html":
         return
-    pages = [page for page in app.env.found_docs if _is_live(app, page)]
+    pages = [page for page in app.env.found_docs if _has_cells(app, page)]
     notebooks = [Path(app.env.doc2path(page)) for page in pages]
     targets = [app.outdir / APP / "pages" / f"{page}.json" for page in pages]
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(_record, notebooks, targets))
+    trim_icons(Path(app.outdir))
     address_by_content(Path(app.outdir))
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
     """Register the extension."""
     app.connect("builder-inited", _copy_assets)
-    app.connect("doctree-read", _mark_explorers)
+    app.connect("doctree-read", _mark_cells)
     app.connect("html-page-context", _add_scripts)
     app.connect("build-finished", _finish_site, priority=900)  # after the theme has written its files
     return {"parallel_read_safe": True}

@@ -7,6 +7,8 @@ from hatchling.builders.wheel import WheelBuilder
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
 
+from .tags import is_check
+
 __all__ = ["setup"]
 
 _ROOT = Path(__file__).resolve().parents[2]
@@ -15,16 +17,12 @@ _ROOT = Path(__file__).resolve().parents[2]
 def _drop_checks(source: Path, target: Path) -> None:
     """The checks hold the prose to the book's own numbers, so they would stop a reader who changes one."""
     notebook = nbformat.read(source, as_version=4)
-    notebook.cells = [cell for cell in notebook.cells if not _is_check(cell.metadata.get("tags", []))]
+    notebook.cells = [cell for cell in notebook.cells if not is_check(cell)]
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     for count, cell in enumerate(code, 1):
         for numbered in cell, *(output for output in cell.outputs if "execution_count" in output):
             numbered.execution_count = count
     nbformat.write(notebook, target)
-
-
-def _is_check(tags: list[str]) -> bool:
-    return "remove-cell" in tags and "live" not in tags  # a hidden live cell holds an explorer's imports
 
 
 def _write_downloads(app: Sphinx, failure: Exception | None) -> None:

@@ -2,9 +2,9 @@
 
 from typing import Any, Self
 
-from playwright.sync_api import Browser, ConsoleMessage, Locator, Request
+from playwright.sync_api import Browser, ConsoleMessage, Locator, Page, Request
 
-__all__ = ["Visit", "set_slider", "settle", "slider_range"]
+__all__ = ["Visit", "edit_cell", "run_all", "run_cell", "set_slider", "settle", "slider_range"]
 
 
 class Visit:
@@ -38,7 +38,10 @@ class Visit:
     def wait(self) -> None:
         """The wait that ``open`` does, for use after a reload."""
         self.page.evaluate("window.MathJax?.startup?.promise")
-        unfinished = ".tag_live:is(:not([data-live]), [data-live=loading], [data-live=live][data-busy])"
+        unfinished = """
+            html:has([data-eager]) .tag_live:not([data-live]),
+            [data-live=loading], [data-live=live][data-busy],
+            html:not(:has([data-eager])) .cell:not([data-cell]) .cell_input"""
         self.page.wait_for_function("cells => !document.querySelector(cells)", arg=unfinished)
 
     def explorers(self) -> list[Locator]:
@@ -66,6 +69,30 @@ def settle(explorer: Locator) -> None:
             }
         }"""
     )
+
+
+def edit_cell(cell: Locator, text: str) -> None:
+    """Replace the text of a code cell."""
+    if not cell.locator(".cm-content").count():
+        cell.locator(".cell_input pre").click()
+    cell.locator(".cm-content").press("ControlOrMeta+a")
+    cell.page.keyboard.insert_text(text)
+
+
+def _press_and_wait(button: Locator) -> None:
+    button.click()
+    busy = "[data-cell=queued], [data-cell=running]"
+    button.page.wait_for_function("cells => !document.querySelector(cells)", arg=busy, timeout=300_000)
+
+
+def run_cell(cell: Locator) -> None:
+    """Run a code cell, and wait until it has ended."""
+    _press_and_wait(cell.get_by_role("button", name="Run", exact=True))
+
+
+def run_all(page: Page) -> None:
+    """Run every cell of a page, and wait until the last has ended."""
+    _press_and_wait(page.get_by_role("button", name="Run all"))
 
 
 def slider_range(slider: Locator) -> tuple[float, float, float]:

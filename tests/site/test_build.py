@@ -50,7 +50,7 @@ def test_chapter_markup_and_its_warnings(tmp_path):
     ],
 )
 def test_a_live_cell_that_would_fail_in_the_browser_fails_the_build(tmp_path, code, name, message):
-    cell = {"source": code, "metadata": {"tags": ["live"], "name": name}}
+    cell = {"cell_type": "code", "source": code, "metadata": {"tags": ["live"], "name": name}}
     (tmp_path / "page.ipynb").write_text(json.dumps({"cells": [cell]}))
     command = [sys.executable, "-m", "book._live.record", tmp_path / "page.ipynb"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
@@ -66,7 +66,9 @@ def test_a_missing_npm_says_what_to_install_and_caches_nothing(tmp_path, monkeyp
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("package", ["ipywidgets", "anywidget", "traitlets", "comm", "lark"])
+@pytest.mark.parametrize(
+    "package", ["ipywidgets", "anywidget", "traitlets", "comm", "lark", "ipython", "sympy", "mpmath"]
+)
 def test_the_browser_and_the_host_share_a_version(package):
     assert assets.WHEELS[package] == version(package)
 

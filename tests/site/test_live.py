@@ -136,7 +136,7 @@ def test_a_change_made_while_python_loads_is_applied(visit):
 
 
 @pytest.mark.parametrize(
-    "missing", ["worker.js", "pyodide.asm.wasm", "packages.zip", "toy.json", "libembed-amd.js"]
+    "missing", ["worker.js", "pyodide.asm.wasm", "packages.pack", "toy.json", "libembed-amd.js"]
 )
 def test_a_missing_file_fails_visibly(visit, missing):
     visit.context.route(f"**/{missing}", lambda route: route.fulfill(status=404))

@@ -1,11 +1,13 @@
 """Every page of the built book, in a browser. The tests of a page share a visit, so Python starts once."""
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
 from book._live.assets import npm_package
 from book._tools.pdf import page_names
 from book._tools.visit import Visit, settle
+from tests.site.building import ROOT
 from tests.site.controls import move_every_control
 
 AXE = """async (options) => {
@@ -16,13 +18,17 @@ AXE = """async (options) => {
         .flatMap(({id, nodes}) => nodes.slice(0, 3).map((node) => `${id}: ${node.html.slice(0, 200)}`));
 }"""
 
+INKED = """(still) => [...still.querySelectorAll("canvas")].every((canvas) =>
+    canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean))"""
+
 
 @pytest.fixture(scope="module", params=page_names())
 def visit(request, browser, site):
     with Visit(browser, site.url, reduced_motion="reduce") as fresh:
         fresh.open(f"{request.param}.html")
         fresh.page.evaluate("document.querySelectorAll('article details').forEach(fold => fold.open = true)")
-        fresh.is_chapter = (site.folder / f"_sources/{request.param}.ipynb").exists()
+        path = ROOT / f"{request.param}.ipynb"
+        fresh.cells = nbformat.read(path, 4).cells if path.exists() else []
         yield fresh
 
 
@@ -36,12 +42,26 @@ def scrolls_sideways(page):
     return page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")
 
 
-def test_chapters_go_live_and_other_pages_load_no_python(visit):
-    assert bool(visit.explorers()) == visit.is_chapter
-    assert any("pyodide" in url for url in visit.requests) == visit.is_chapter
+def test_explorers_go_live_and_other_pages_load_no_python(visit):
+    names = [cell.metadata.name for cell in visit.cells if "name" in cell.metadata]
+    assert [cell.get_attribute("id") for cell in visit.explorers()] == [f"explorer-{name}" for name in names]
+    assert any("pyodide" in url for url in visit.requests) == bool(names)
+    assert [url for url in visit.requests if url.endswith(("sympy.pack", "library.pack"))] == []
     for cell in visit.page.locator(".cell.tag_live").all():
         assert cell.get_attribute("data-live") == "live", cell.inner_text()
     assert visit.problems == []
+
+
+def test_every_still_figure_is_painted_from_its_scenes(visit):
+    expect(visit.page.locator(".cell_output img:visible")).to_have_count(0)
+    for still in visit.page.locator(".still").all():
+        assert still.get_attribute("aria-label")
+        assert still.evaluate(INKED)
+
+
+def test_every_icon_is_drawn(visit):
+    assert visit.page.locator("svg[data-icon]").count() > 0
+    assert visit.page.locator("svg[data-icon] .missing").count() == 0
 
 
 def test_all_mathematics_is_typeset(visit):
@@ -50,7 +70,7 @@ def test_all_mathematics_is_typeset(visit):
 
 
 def test_nothing_moves_for_a_reader_who_asks_for_less_motion(visit):
-    for drawing in visit.page.locator(".sure-drawing").all():
+    for drawing in visit.page.locator(".live-host .sure-drawing").all():
         drawing.scroll_into_view_if_needed()
         settle(drawing)
         frames = int(drawing.get_attribute("data-frames"))

@@ -61,14 +61,18 @@ def test_the_notebook_on_offer_is_the_chapter_without_its_checks(site, pages, na
     assert result.returncode == 0, result.stdout
 
 
-def test_with_scripts_off_every_explorer_leaves_a_picture(browser, site):
+def test_with_scripts_off_every_explorer_and_figure_leaves_a_picture(browser, site):
     with Visit(browser, site.url, java_script_enabled=False) as visit:
         for name in CHAPTERS:
             visit.page.goto(f"{site.url}{name}.html")
-            assert visit.explorers()
-            for explorer in visit.explorers():
-                expect(explorer.locator("img")).to_be_visible()
-                assert explorer.locator("img").evaluate("image => image.naturalWidth > 100 && image.alt")
+            cells = nbformat.read(ROOT / f"{name}.ipynb", 4).cells
+            outputs = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
+            images = visit.page.locator(".cell_output img")
+            expect(images).to_have_count(sum("image/png" in data for data in outputs))
+            expect(visit.page.locator(".cell_output img:not(.solution img):visible")).to_have_count(
+                images.count() - visit.page.locator(".solution img").count()
+            )
+            assert images.evaluate_all("all => all.every(image => image.naturalWidth > 100 && image.alt)")
         assert visit.problems == []
 
 

@@ -10,7 +10,7 @@
 
   async function announce(state, text) {
     await ready;
-    for (const cell of document.querySelectorAll(".cell.tag_live")) cell.dataset.live = state;
+    if ("eager" in dataset) for (const cell of document.querySelectorAll(".cell.tag_live")) cell.dataset.live = state;
     for (const status of document.querySelectorAll(".live-status")) status.textContent = text;
     // Until a panel takes over, the stored picture would pass for the one that a link asks for.
     const cell = document.getElementById(`explorer-${new URLSearchParams(location.hash.slice(1)).get("explorer")}`);
@@ -23,10 +23,18 @@
     announce("failed", "A still picture: the controls need a web server, such as the one that “make book” starts.");
   } else {
     announce("loading", "Loading Python…");
-    const patience = setTimeout(announce, PATIENCE_MS, "failed", "Python is taking too long to load. Wait, or reload the page.");
+    let patience;
+    function wait() {
+      clearTimeout(patience);
+      if (patience !== null) patience = setTimeout(announce, PATIENCE_MS, "failed", "Python is taking too long to load. Wait, or reload the page.");
+    }
+    wait();
+    import(new URL("stills.js", src))
+      .then((stills) => stills.paintStills(dataset.page, ready))
+      .catch(() => reloadIfReplaced()); // the stored images stay
     import(new URL("page.js", src))
-      .then((page) => page.goLive(dataset.page, ready))
+      .then((page) => page.goLive(dataset.page, ready, "eager" in dataset, wait))
       .catch((error) => announce("failed", `The controls could not load (${error.message}). Reload the page to try again.`).then(reloadIfReplaced))
-      .finally(() => clearTimeout(patience));
+      .finally(() => (patience = clearTimeout(patience) ?? null));
   }
 })();

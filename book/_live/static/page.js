@@ -1,8 +1,10 @@
-// Shows a page's explorers as they were saved at build time, and makes them live when Python has loaded.
+// Shows a page's explorers as they were saved at build time, makes them live when Python has loaded, and lets its cells run.
 import { get } from "./files.js";
 import { Kernel } from "./kernel.js";
 import { linkedExplorer, linkedState } from "./links.js";
+import { Notebook } from "./notebook.js";
 import { Panel } from "./panel.js";
+import { showProgress } from "./progress.js";
 import { loadWidgets } from "./widgets.js";
 
 /** Returns the panel that took the link in the address, if any did. */
@@ -25,10 +27,21 @@ function scrollToLink(panels) {
   if (linkedExplorer() !== null) (panels.get(linkedExplorer()) ?? [...panels.values()][0]).cell.scrollIntoView({ behavior: "instant" });
 }
 
-export async function goLive(page, ready) {
+/** A function that calls `make` only the first time, and always returns what that gave. */
+function once(make) {
+  let made;
+  return () => (made ??= make());
+}
+
+/** Unless it is `eager`, the page has no explorer, and loads Python only to run a cell. `progressed` hears it load. */
+export async function goLive(page, ready, eager, progressed) {
   const kernel = new Kernel();
+  kernel.onProgress = (progress) => (progressed(), showProgress(progress));
+  if (eager) kernel.launch();
   const saved = await (await get(`pages/${page}.json`)).json();
-  const started = kernel.request({ type: "start", cells: saved.cells, roots: saved.roots }).done;
+  const start = once(() => kernel.start(saved));
+  const python = () => Promise.race([kernel.crashed.then((error) => ({ error })), start()]);
+  if (eager) start();
 
   await ready;
   const panels = new Map(Object.keys(saved.roots).map((name) => [name, new Panel(name, saved.states[name], saved.examples[name], kernel)]));
@@ -41,19 +54,25 @@ export async function goLive(page, ready) {
     reloadIfReplaced();
   }
 
-  const panelOf = (commId) => panels.get(commId.slice(0, commId.lastIndexOf("/")));
-  const loading = loadWidgets(saved.widgets, (id, data, buffers) => panelOf(id).send(id, data, buffers));
-  kernel.onComm = async (message) => (await loading).receive(message);
+  function send(id, data, buffers) {
+    const owner = id.slice(0, id.lastIndexOf("/"));
+    return panels.has(owner) ? panels.get(owner).send(id, data, buffers) : notebook.send(owner, id, data, buffers);
+  }
+  const manager = once(() => loadWidgets(saved.widgets, send));
+  const notebook = new Notebook(page, saved.notebook, kernel, python, manager);
+  kernel.onComm = async (message) => (await manager()).receive(message);
+  if (!eager) return;
+
   const linked = followLink(panels);
   for (const panel of panels.values()) if (panel !== linked) panel.editor?.resume();
   if (history.state?.stopped) history.replaceState(null, "");
   addEventListener("hashchange", () => {
-    followLink(panels);
+    notebook.showExplorer(followLink(panels)?.cell);
     scrollToLink(panels);
   });
 
-  const widgets = await loading.catch((error) => fail(`The controls could not load (${error.message}).`));
-  if (!widgets) return kernel.stop();
+  const widgets = await manager().catch((error) => fail(`The controls could not load (${error.message}).`));
+  if (!widgets) return kernel.close("the controls could not load");
   for (const panel of panels.values()) {
     await widgets.show(saved.roots[panel.name], panel.host);
     panel.shown();
@@ -64,9 +83,9 @@ export async function goLive(page, ready) {
     await widgets.disableControls();
     fail(`Python is not running (${why}).`);
   }
-  const { error } = await Promise.race([started, kernel.crashed.then((error) => ({ error }))]);
+  const { error } = await python();
   if (error) {
-    kernel.stop();
+    kernel.close(error);
     return crash(error);
   }
   announce("live", (panel) => panel.started());

@@ -1,5 +1,6 @@
 // Draws ipywidgets with their own manager, and joins each model to its twin in Python.
 import { locate } from "./files.js";
+import { bytesOf } from "./stills.js";
 
 const PROTOCOL = { version: "2.1.0" };
 
@@ -23,8 +24,6 @@ async function loadManager() {
   if (window.MathJax) MathJax.Hub = { Queue() {} };
   return new HTMLManager({ loader }); // the default loader would fall back on another host
 }
-
-const decode = ({ data }) => Uint8Array.from(atob(data), (character) => character.charCodeAt(0)).buffer;
 
 /**
  * Make models from the state saved at build time. `send(commId, data, buffers)` takes their changes to Python.
@@ -53,7 +52,7 @@ export async function loadWidgets(saved, send) {
 
   await Promise.all(
     Object.entries(saved).map(([id, { state, buffers = [] }]) =>
-      open(id, { state, buffer_paths: buffers.map(({ path }) => path) }, buffers.map(decode)),
+      open(id, { state, buffer_paths: buffers.map(({ path }) => path) }, buffers.map(({ data }) => bytesOf(data).buffer)),
     ),
   );
 
@@ -72,9 +71,9 @@ export async function loadWidgets(saved, send) {
     async receive({ type, comm_id, data, buffers, request }) {
       const message = { content: { data }, buffers, parent_header: { msg_id: request } };
       if (type === "comm_open") await open(comm_id, data, buffers);
-      else if (type === "comm_msg") await comms.get(comm_id).handleMessage(message);
+      else if (type === "comm_msg") await comms.get(comm_id)?.handleMessage(message);
       else {
-        comms.get(comm_id).handleClose(message);
+        comms.get(comm_id)?.handleClose(message);
         comms.delete(comm_id);
       }
     },
