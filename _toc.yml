@@ -19,6 +19,11 @@ parts:
       - file: book/stationary-iterations
       - file: book/systolic-transforms
       - file: book/taxpy
+  - caption: Labs
+    chapters:
+      - file: book/lab-1
+      - file: book/lab-2
+      - file: book/lab-3
   - caption: Using the book
     chapters:
       - file: book/playground

@@ -18,9 +18,11 @@ SCRIPT = """if True:
 
 
 @pytest.mark.parametrize("chapter", ["foundations", "axpy", "scal"])
-def test_a_first_chapter_loads_no_wing_but_the_catalog_and_the_views(chapter):
+def test_a_first_chapter_loads_no_wing_but_the_catalog_the_views_and_the_exercises(chapter):
     cells = json.loads((Path(__file__).parents[1] / "book" / f"{chapter}.ipynb").read_bytes())["cells"]
-    code = json.dumps(["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"])
+    sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    # An untouched starter runs no check, so answer each exercise too.
+    code = json.dumps([*sources, f"for n in range(1, 6): check(f'{chapter} {{n}}', tau=(1, 1))"])
     modules = subprocess.check_output([sys.executable, "-c", SCRIPT], input=code, encoding="utf-8").split()
-    assert "sure_core.timing" in modules
+    assert {"sure_core.timing", "sure_core.exercises.recurrences"} <= set(modules)
     assert [wing for wing in WINGS if f"sure_core.{wing}" in modules] == []

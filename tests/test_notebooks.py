@@ -20,7 +20,7 @@ from sure_core.views import Dots, Labels, Scene, side_by_side
 
 ROOT = Path(__file__).resolve().parents[1]
 NOTEBOOKS = sorted((ROOT / "book").glob("*.ipynb"))
-NOT_LECTURES = {"index", "playground"}
+NOT_LECTURES = {"index", "playground", "lab-1", "lab-2", "lab-3"}
 
 
 def cells(path, kind):

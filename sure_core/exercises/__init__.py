@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from importlib import import_module
+from textwrap import fill
 from typing import Any
 
 from sure_core.errors import RefusedError, SpecError, SureError, nearest
@@ -25,7 +26,7 @@ def check(exercise: str, /, **answers: Any) -> None:
     The parts are checked in order, as far as the first that is wrong or still holds `...`.
     No answer raises an error.
     """
-    name = re.fullmatch(r"(.+)[ .](\d)", str(exercise))
+    name = re.fullmatch(r"(.+)[ .]([1-5])", str(exercise))
     if not name or name[1] not in _MODULES:
         raise SpecError(f"there is no exercise {exercise!r}", repair=nearest(str(exercise), _MODULES))
     if all(map(is_blank, answers.values())):
@@ -43,8 +44,15 @@ def check(exercise: str, /, **answers: Any) -> None:
         raise SpecError(f"{exercise} has no check", repair="Keep the name that the exercise's cell gives.")
     *right, last = ask.parts
     if not fault:
-        print(f"✓ Correct: {', '.join(ask.parts)}.")
+        _say(f"✓ Correct: {', '.join(ask.parts)}.")
         return
-    print(f"Still to answer: {last}." if is_blank(answers.get(last)) else f"✗ {last}: {fault.rstrip('.')}.")
+    blank = is_blank(answers.get(last))
+    _say(f"Still to answer: {last}." if blank else f"✗ {last}: {fault.rstrip('.')}.")
     if right:
-        print(f"Right so far: {', '.join(right)}.")
+        _say(f"Right so far: {', '.join(right)}.")
+
+
+def _say(text: str) -> None:
+    """Print at a phone's width. An indented line is an excerpt or its caret, which must stay aligned."""
+    for line in text.splitlines():
+        print(line if line.startswith(" ") else fill(line, 40, subsequent_indent="  "))

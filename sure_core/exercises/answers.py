@@ -22,7 +22,7 @@ from sure_core.timing import Linear, PerEquation, Report, analyse
 
 __all__ = ["Answers", "is_blank", "require", "shift"]
 
-_SIZES = {"N": (3, 4, 5), "M": (4, 2, 6), "K": (2, 5, 3)}  # three trials, in which no two sizes agree
+_SIZES = {"N": (3, 4, 5), "M": (4, 2, 6), "K": (2, 5, 3)}  # three settings, each run on two inputs
 _NUMBERS = (-3, -2, 2, 3, 5)  # easy to follow by hand, and none hides a wrong product
 
 
@@ -56,7 +56,8 @@ def _compare(answer: Any, right: Any, what: str, within: float = 0) -> None:
     elif answer is None or right is None:
         require(answer is right, f"{what} is not right")
     elif isinstance(right, set):
-        members = set([answer] if isinstance(answer, str) else answer)
+        given = [answer] if isinstance(answer, str) else answer
+        members = {tuple(member) if isinstance(member, list) else member for member in given}
         require(members <= right, f"{what} has a member that does not belong")
         require(members == right, f"{what} leaves something out")
     elif isinstance(right, list | tuple):
@@ -91,7 +92,7 @@ class Answers:
     def __call__(self, part: str) -> Any:
         """Go on to a part, and return its answer."""
         self.parts += [part] * (part not in self.parts)
-        require(part in self._given and not is_blank(self._given[part]), f"give it as {part}=...")
+        require(part in self._given and not is_blank(self._given[part]), f"give it as {part}=your answer")
         return self._given[part]
 
     def values(self, within: float = 0, /, **right: Any) -> None:
@@ -138,8 +139,8 @@ class Answers:
         *inputs, (output, _) = re.findall(r"(\w+)(\[\S+)", tensors)
         require({*system.input_tensors} == {*dict(inputs)}, f"its inputs should be {', '.join(dict(inputs))}")
         require(output in system.output_tensors, f"it should have the output {output}")
-        for trial in range(9):
-            sizes = {name: _SIZES[name][trial // 3] for name in re.findall(r"\b[NMK]\b", tensors)} | fixed
+        for trial in range(6):
+            sizes = {name: _SIZES[name][trial // 2] for name in re.findall(r"\b[NMK]\b", tensors)} | fixed
             sized, data = system.with_parameters(**sizes), {}
             for name, extents in inputs:
                 shape = tuple(int(sizes.get(extent, extent)) for extent in re.findall(r"\w+", extents))

@@ -14,7 +14,7 @@ from sure_core.language import parse
 from sure_core.model import System
 from sure_core.search import search_linear
 from sure_core.systolic import Design, map_report, map_to_cells
-from sure_core.timing import Report, analyse
+from sure_core.timing import PerEquation, Report, analyse
 
 _DIAGONAL = """K = 3; N = 20;
     system ((i,j) | 0 <= i < K, 0 <= j < N) { u(i,j) = u(i-1,j-1); }
@@ -74,8 +74,10 @@ def schedules(number: int, ask: Answers) -> None:
             total = weights @ list(thetas.values()) / weights.max()
             require(np.allclose(total, 0), "with these weights, the vectors do not cancel")
         case 4:
-            for system in (load("zigzag", N=n) for n in (3, 2, 4, 7)):
-                ask.schedule("steps", system, analyse(system).latency, affine=True)
+            for n in 3, 2, 4, 7:
+                report = analyse(system := load("zigzag", N=n), PerEquation(ask("steps")))
+                require(report.legal, f"at N = {n}, {report.refusal}")
+                require(report.latency == analyse(system).latency, f"legal at N = {n}, but not the shortest")
         case 5:
             rod = ask.system("X[N] R[N]", lambda d: d.X[-1] * np.arange(1, d.N + 1) / d.N, K=400)
             short, long = (search_linear(rod.with_parameters(N=n, K=6), flux=False).latency for n in (12, 30))
@@ -139,7 +141,7 @@ def convolution(number: int, ask: Answers) -> None:
             words = ask.system("S[M] T[N] D[1]", distance).with_parameters(M=7, N=6)
             require("d" in words.variables, "call the variable that holds the distances d")
             design = array(ask, ask.schedule("tau", words), cells=6)
-            require(design.period in (1, None), "it works, but does not take a letter at every step")
+            require(design.period == 1, "it works, but does not take a letter at every step")
             ask.values(registers=sorted(link.delay for link in design.links if link.variable == "d"))
 
 
