@@ -79,7 +79,8 @@ def _compare(answer: Any, right: Any, what: str, within: float = 0) -> None:
 
 
 def _listed(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} = {np.asarray(value).tolist()}" for name, value in values.items())
+    equals = "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
+    return ", ".join(f"{name}{equals}{np.asarray(value).tolist()}" for name, value in values.items())
 
 
 class Answers:
