@@ -9,12 +9,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import Locator
+from playwright.sync_api import Locator, sync_playwright
 
 from book._live.assets import ROOT
-from book._tools.browser import chromium
+from book._tools.browser import _LOOPBACK_ONLY, _on_path
 from book._tools.pdf import page_names
 from book._tools.serve import BUILT, SiteServer
 from book._tools.visit import Visit, set_slider, settle, slider_range
@@ -113,6 +114,17 @@ def _time_motion(explorer: Locator, name: str) -> Iterator[Row]:
         yield f"{name}: a new step every frame, {size}", f"{rate:.0f} frames/s", "30 frames/s"
 
 
+@contextmanager
+def _new_reader(url: str) -> Iterator[Visit]:
+    """A browser with an empty profile on disk. A private window's cache would be too small for Python."""
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
+        profile = driver.chromium.launch_persistent_context(
+            folder, executable_path=_on_path(), args=_LOOPBACK_ONLY, viewport={"width": 1280, "height": 900}
+        )
+        with Visit(profile, url) as visit:
+            yield visit
+
+
 def _load(visit: Visit, server: SiteServer, page: str, sizes: dict[Path, int]) -> str:
     """Open a page, and say how long it took to go live and what the server had to send."""
     server.requested.clear()
@@ -133,7 +145,7 @@ def rows() -> Iterator[Row]:
         server.max_age = 600  # as on GitHub Pages
         for page, following in zip(pages, [*pages[1:], pages[0]], strict=True):
             name = page.removeprefix("book/")
-            with chromium() as browser, Visit(browser, server.url) as visit:
+            with _new_reader(server.url) as visit:
                 first = _load(visit, server, page, sizes)
                 if not visit.explorers():
                     yield f"{name}: no widget", first, "no Python"

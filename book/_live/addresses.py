@@ -51,7 +51,7 @@ def _rename_live_folders(site: Path) -> Path:
     (vendor / MATHJAX).rename(site / VENDOR / MATHJAX)
     files = site / APP / "files.js"
     size = sum(
-        file.stat().st_size for file in [site / APP / "engine.zip", *(vendor / name for name in _FIRST)]
+        file.stat().st_size for file in [*(site / APP).glob("engine.*"), *(vendor / name for name in _FIRST)]
     )
     text = files.read_text(encoding="utf-8").replace("../vendor/", f"../{vendor.name}/")
     files.write_text(text.replace("FIRST_BYTES = 0", f"FIRST_BYTES = {size}"), encoding="utf-8")

@@ -121,7 +121,7 @@ def vendor() -> Path:
 
 
 def pack_engine(folder: Path) -> None:
-    """Write ``engine.zip``: ``sure_core`` as it is now, with the bridge."""
+    """Write ``sure_core`` as it is now, with the bridge: ``engine.zip``, and its bytecode ``engine.pack``."""
     with tempfile.TemporaryDirectory() as scratch:
         with zipfile.ZipFile(sources := Path(scratch, "sources.zip"), "w") as archive:
             for file in [*(HERE / name for name in _IN_BROWSER), *sorted((ROOT / "sure_core").rglob("*.*"))]:

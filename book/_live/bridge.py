@@ -107,6 +107,7 @@ class Bridge:
                 self.explorers[self._explorer].restore(state)
         self._started = True
         gc.freeze()  # the collector would walk every imported module again while a slider moves
+        gc.enable()
 
     def roots(self) -> dict[str, str]:
         """The model id of each explorer, by name."""

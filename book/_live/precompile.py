@@ -51,10 +51,10 @@ def _zip(files: Mapping[str, bytes]) -> bytes:
     return result.getvalue()
 
 
-def _pack(files: Files) -> bytes:
+def _pack(files: Files, level: int = 19) -> bytes:
     """What ``ondemand.install`` reads. Compressed as a whole, the files take a third less than in a zip."""
     zstd = importlib.import_module("compression.zstd")
-    return bytes(zstd.compress(marshal.dumps(files, 2), 19))
+    return bytes(zstd.compress(marshal.dumps(files, 2), level))
 
 
 def _module(name: str) -> str | None:
@@ -103,6 +103,9 @@ def vendor(stdlib: str, *wheels: str) -> Files:
 def engine(sources: str) -> Files:
     """The book's own Python. Its source stays, for tracebacks and for a reader who asks to see it."""
     files = _read([sources])
-    for name in [name for name in files if name.endswith(".py")]:
-        files[importlib.util.cache_from_source(name)] = _bytecode(name, files[name])
-    return {"engine.zip": _zip(files)}
+    compiled = {
+        importlib.util.cache_from_source(name): _bytecode(name, source)
+        for name, source in files.items()
+        if name.endswith(".py")
+    }
+    return {"engine.zip": _zip(files), "engine.pack": _pack(compiled, 15)}

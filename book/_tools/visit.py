@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from playwright.sync_api import Browser, ConsoleMessage, Locator, Page, Request
+from playwright.sync_api import Browser, BrowserContext, ConsoleMessage, Locator, Page, Request
 
 __all__ = ["Visit", "edit_cell", "run_all", "run_cell", "set_slider", "settle", "slider_range"]
 
@@ -10,11 +10,12 @@ __all__ = ["Visit", "edit_cell", "run_all", "run_cell", "set_slider", "settle", 
 class Visit:
     """A fresh browser profile on the site at ``url``. ``problems`` collects what a good page never does."""
 
-    def __init__(self, browser: Browser, url: str, **options: Any) -> None:
+    def __init__(self, browser: Browser | BrowserContext, url: str, **options: Any) -> None:
         self.url = url
         self.problems: list[str] = []
         self.requests: list[str] = []
-        self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 900}, **options})
+        options = {"viewport": {"width": 1280, "height": 900}, **options}
+        self.context = browser.new_context(**options) if isinstance(browser, Browser) else browser
         self.context.set_default_timeout(60_000)
         self.context.on("console", self._note_message)
         self.context.on("request", self._note_request)

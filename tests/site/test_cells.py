@@ -20,6 +20,10 @@ N = 3;
 system ((i) | 0 <= i < N) { s(i) = s(i-1) + 1; }
 input ((i) | i = -1) : s(i) = 0;
 output R[1] ((i) | i = N-1) : R[0] = s(i);"""
+DAMAGE = """async () => {
+    const shelf = await caches.open((await caches.keys())[0]);
+    await shelf.put((await shelf.keys())[0], new Response("not a snapshot of anything at all"));
+}"""
 SIZE, AREA, SCRATCH, LIVE, STARTER, SOLUTION, SECOND_STARTER = range(7)
 
 
@@ -195,6 +199,20 @@ def test_an_edited_explorer_takes_the_place_of_the_books_until_reset(live):
     expect(cell(live.page, LIVE).locator(".live-panel")).to_be_hidden()
     press(cell(live.page, LIVE), "Reset")
     expect(cell(live.page, LIVE).locator(".sure-verdict:visible")).to_have_text("3 squared is 9")
+
+
+def test_later_pages_start_from_the_kept_interpreter_unless_it_is_damaged(visit):
+    started = "import random, pyodide_js; print(hasattr(pyodide_js._api.config, '_loadSnapshot'))"
+    draws = set()
+    for damaged, restored in (False, False), (False, True), (False, True), (True, False):
+        if damaged:
+            visit.page.evaluate(DAMAGE)
+        visit.page.goto("about:blank")
+        visit.open(PAGE)
+        answer, draw = result_of(visit.page, f"{started}; random.random()").inner_text().split()
+        assert answer == str(restored)
+        draws.add(draw)
+    assert len(draws) == 4
 
 
 def test_python_in_a_link_never_runs(visit):

@@ -1,5 +1,6 @@
 // Python lives here, off the page's thread, so no computation can freeze the page.
 import { FIRST_BYTES, get, locate } from "./files.js";
+import { startInterpreter } from "./interpreter.js";
 
 const LATER = { sympy: "Loading SymPy…", library: "Loading more of Python’s library…" };
 
@@ -41,10 +42,9 @@ async function boot() {
   tell({ text: "Fetching Python…", share: 0 });
   const unwatch = watchDownloads(report);
   const archive = async (path) => (await get(path)).arrayBuffer();
-  const [python, packages, engine] = await Promise.all([
-    import(locate("vendor/pyodide.mjs")).then(({ loadPyodide }) => loadPyodide()),
-    archive("vendor/packages.pack"),
-    archive("engine.zip"),
+  const [python, engine, ...packs] = await Promise.all([
+    startInterpreter(),
+    ...["engine.zip", "engine.pack", "vendor/packages.pack"].map(archive),
   ]);
   unwatch();
   python.unpackArchive(engine, "zip", { extractDir: python.runPython("import site; site.getsitepackages()[0]") });
@@ -54,15 +54,18 @@ async function boot() {
     postMessage({ text, buffers }, buffers);
   }
   return python.runPython(`
-def connect(post, packages, fetch):
+def connect(post, packs, fetch):
+    import gc
+    gc.disable()  # until the bridge has started: imports make little garbage
     from book._live.ondemand import import_on_demand, install
-    install(packages)
+    for pack in packs:
+        install(pack)
     import_on_demand(fetch)
     from book._live.bridge import Bridge
     bridge = Bridge(post)
     return lambda text, buffers: bridge.receive(text, [buffer.to_bytes() for buffer in buffers])
 
-connect`)(post, packages, fetchPack);
+connect`)(post, packs, fetchPack);
 }
 
 const report = (error) => postMessage({ crash: String(error.message).trim().split("\n").pop() });
