@@ -67,9 +67,10 @@ class Simplex:
         for k in others:  # find the lexicographically least of column / row
             gaps = columns[:, j] * row[k : k + 1] - columns[:, k] * row[j : j + 1]
             j = k if gaps[(gaps != 0).argmax()] > 0 else j
-        pivoted = (columns * row[j : j + 1] - np.outer(columns[:, j], row)) // self.scale
-        pivoted[:, j] = columns[:, j]
-        self.columns, self.scale, self.tight[j] = _narrowed(pivoted), int(row[j]), number
+        pivoted = columns * row[j : j + 1] - np.outer(columns[:, j], row)
+        pivoted[:, j] = columns[:, j] * self.scale
+        self.columns = _narrowed(pivoted // np.gcd.reduce(pivoted[pivoted != 0]))  # in lowest terms
+        self.scale, self.tight[j] = int(self.columns[-1, -1]), number
 
 
 def _narrowed(array: NDArray[Any]) -> NDArray[Any]:

@@ -23,7 +23,7 @@ __all__ = ["search_affine"]
 MAX_EXACT = 64  # coefficients that the exact solver takes on
 MAX_BRANCHES = 1000
 _GENERAL_BRANCHES = 50  # for each try at a schedule that holds at every size
-_GROWTHS = (2, -1, -2, -3, 40)  # sizes, past this one, at which a schedule is tried
+_GROWTHS = (2, -1, -2, -3, 7)  # sizes, past this one, at which a schedule is tried
 
 
 def search_affine(system: System) -> Search:
