@@ -72,8 +72,8 @@ KERNELS += [
     Kernel(
         name,
         summary,
-        # With these weights, the digits of a sum show which samples are in it.
-        lambda N, K: {"W": 10 ** ((counting(K) - 1) % 3), "X": (counting(N) - 1) % 9 + 1},
+        # With these weights, the digits of a sum show which samples are in it. They repeat after 8.
+        lambda N, K: {"W": 10 ** ((counting(K) - 1) % 8), "X": (counting(N) - 1) % 9 + 1},
         lambda W, X, **_: {"Y": np.convolve(W, X)},
     )
     for name, summary in _SUMMARIES.items()

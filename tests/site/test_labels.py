@@ -18,22 +18,68 @@ from tests.site.pictures import RECEIVED, sent
 SCREENS = [{"width": 375, "height": 700}, {"width": 1280, "height": 900}]
 
 # For each explorer by name, the moves that a reader makes, in turn. Each starts from where the last ended.
+# The playground's are in its own tests, since its text is not a control.
 SUGGESTED = {
-    "wavefront": [{"tau_k": 0}],
+    "product": [{"N": 2}],
+    "wavefront": [{"N": 1}, {"N": 15}, {"N": 5, "tau_k": 0}],
     "routes": [{"tau_i": 2}, {"tau_j": 0}],
-    "axpy": [{"N": 4}, {"N": 12, "schedule": "free"}, {"schedule": "linear", "tau_i": 2}, {"tau_i": 0}],
-    "scal": [{"schedule": "free"}, {"schedule": "linear", "tau_j": 3}],
-    "cone": [{"tau_j": 2}, {"tau_i": 4}],
+    "axpy": [
+        {"N": 4},
+        {"schedule": "free"},
+        {"N": 12},
+        {"schedule": "linear", "tau_i": 2},
+        {"tau_i": 0},
+        {"flux": False},
+    ],
+    "scal": [{"system": "axpy"}, {"system": "scal", "schedule": "free"}, {"schedule": "linear", "tau_j": 3}],
+    "cone": [
+        {"tau_j": 2},
+        {"tau_i": 3},
+        {"tau_i": 4},
+        {"system": "open rod", "tau_i": 2, "tau_j": 1},
+        {"flux": False},
+        {"system": "rod", "N": 9, "tau_i": 4, "tau_j": 2},
+    ],
     "arrays": [
         {"tau_j": 2},
+        {"tau_j": 1, "d_i": 1, "d_j": -1, "d_k": 0},
         *({"design": name} for name in ["weight-stationary", "input-stationary", "hexagonal"]),
     ],
-    "convolution": [{"d_i": 0, "d_j": 1}, *({"design": name} for name in ["W2", "R1", "R2", "B1"])],
+    "convolution": [
+        {"d_i": 0, "d_j": 1},
+        *({"design": name} for name in ["W2", "R1", "R2", "B1"]),
+        *({"flux": True, "design": name} for name in ["W1", "W2", "R1", "R2", "B1"]),
+    ],
+    "convergence": [
+        {"dominance": 1.0},
+        {"dominance": 0.8},
+        {"matrix": "positive"},
+        {"against": "steps"},
+        {"matrix": "skew", "dominance": 0.9, "against": "sweeps"},
+    ],
     "transforms": [{"system": "Gauss–Seidel"}, {"N": 6}],
-    "sweeps": [{"system": "Gauss–Seidel"}, {"schedule": "free"}],
-    "line": [{"system": "Gauss–Seidel"}, {"schedule": "fastest"}],
-    "instructions": [{"N": 128}, {"N": 129}, {"N": 150, "pair": "half ← half"}, {"target": "A5"}],
-    "recurrence": [{"tau_i": 1}],
+    "sweeps": [
+        {"system": "Gauss–Seidel"},
+        {"schedule": "free"},
+        {"schedule": "linear", "flux": False, "tau_i": 1},
+        {"tau_i": -1},
+    ],
+    "line": [
+        {"system": "Gauss–Seidel"},
+        {"system": "Jacobi", "schedule": "early carriers"},
+        {"schedule": "fastest"},
+    ],
+    "instructions": [
+        {"N": 128},
+        {"N": 129},
+        {"N": 150, "pair": "half ← half"},
+        {"target": "A5"},
+        {"target": "A2/A3", "N": 48},
+        {"storage": "tight"},
+        {"storage": "tight, static"},
+    ],
+    "rounding": [{"alpha": "0.125"}, {"alpha": "0.1", "data": "positive"}, {"start": "256"}],
+    "recurrence": [{"M": 6, "N": 8}, {"tau_i": 1}, {"tau_i": 0, "tau_j": 0}, {"flux": False}],
 }
 
 # Goes through every step, and compares what reaches each canvas with the labels of its scene.

@@ -1,7 +1,7 @@
 // Shows a page's explorers as they were saved at build time, makes them live when Python has loaded, and lets its cells run.
 import { get } from "./files.js";
 import { Kernel } from "./kernel.js";
-import { linkedExplorer, linkedState } from "./links.js";
+import { linked, linkedExplorer } from "./links.js";
 import { Notebook } from "./notebook.js";
 import { Panel } from "./panel.js";
 import { showProgress } from "./progress.js";
@@ -14,7 +14,7 @@ function followLink(panels) {
   const panel = panels.get(name);
   try {
     if (!panel) throw new Error("this page has no explorer of that name");
-    panel.follow(linkedState());
+    panel.follow(linked("state"), linked("view"));
     return panel;
   } catch (error) {
     for (const each of panel ? [panel] : panels.values())
@@ -63,8 +63,8 @@ export async function goLive(page, ready, eager, progressed) {
   kernel.onComm = async (message) => (await manager()).receive(message);
   if (!eager) return;
 
-  const linked = followLink(panels);
-  for (const panel of panels.values()) if (panel !== linked) panel.editor?.resume();
+  const followed = followLink(panels);
+  for (const panel of panels.values()) panel.resume(panel === followed);
   if (history.state?.stopped) history.replaceState(null, "");
   addEventListener("hashchange", () => {
     notebook.showExplorer(followLink(panels)?.cell);
@@ -77,7 +77,7 @@ export async function goLive(page, ready, eager, progressed) {
     await widgets.show(saved.roots[panel.name], panel.host);
     panel.shown();
   }
-  scrollToLink(panels);
+  if (!returning) scrollToLink(panels); // book.js takes a returning reader to their own place
 
   async function crash(why) {
     await widgets.disableControls();

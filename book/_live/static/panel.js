@@ -27,6 +27,8 @@ export class Panel {
   #failure = ""; // of the last thing asked for
   #crash = "";
   #stop;
+  #asked = null; // a state that Python has yet to restore
+  #wanted = null; // a view that the drawing has yet to take
 
   /** `state` is what a link stores, if the widget can be linked to. With `examples`, the page edits its text. */
   constructor(name, state, examples, kernel) {
@@ -98,17 +100,50 @@ export class Panel {
     return this.#request({ type: "comm", comm_id, data }, buffers, "That change failed");
   }
 
-  /** Show the state in a link. */
-  follow(state) {
+  /** Show the state in a link, and its view if it has one. */
+  follow(state, view) {
     [this.#stopped, this.#failure] = [false, ""];
     if (this.editor) this.editor.follow(state, history.state?.copied);
     else this.restore(state, "The link");
+    this.#look(view);
+  }
+
+  /** Go on from where the reader left off, if they have come back. A link that was `followed` has set the controls. */
+  resume(followed) {
+    const { state, view } = remember(this.name, () => this.#memento()) ?? {};
+    if (!followed && this.editor) this.editor.resume();
+    else if (!followed && state && !history.state?.stopped && !this.shows(state)) this.restore(state, "Your earlier setting");
+    if (view) this.#look(view);
   }
 
   /** Set several controls. Resolves with whether Python accepted them. */
   async restore(state, what) {
+    this.#asked = state;
     const { error } = await this.#request({ type: "restore", state }, [], `${what} could not be restored`).done;
+    if (this.#asked === state) this.#asked = null;
     return !error;
+  }
+
+  get #drawing() {
+    return this.host.querySelector(".sure-drawing")?.drawing;
+  }
+
+  #memento() {
+    const drawing = this.#drawing;
+    const view = this.#wanted ?? (drawing && { ...drawing.view, ...(drawing.playing && { step: null }) });
+    return { state: this.editor ? null : (this.#asked ?? this.state), view };
+  }
+
+  /** Set the drawing's view, once it shows the picture that the view is of. */
+  async #look(view) {
+    this.#wanted = view;
+    do {
+      await this.#settled;
+      await new Promise((resolve) => setTimeout(resolve, 30));
+    } while (this.#wanted && (this.#pending || !this.#drawing) && !this.#crash);
+    if (this.#wanted !== view) return;
+    if (view && !this.#failure && this.#drawing) this.#drawing.view = view;
+    this.#wanted = null;
   }
 
   #write(selector, text) {
@@ -161,7 +196,7 @@ export class Panel {
 
   async #copyLink() {
     while (this.#pending) await this.#settled;
-    const link = writeLink(this.name, { ...this.state, ...this.editor?.content });
+    const link = writeLink(this.name, { ...this.state, ...this.editor?.content }, this.#wanted ?? this.#drawing?.view);
     history.replaceState({ copied: true }, "", link);
     try {
       await navigator.clipboard.writeText(link);

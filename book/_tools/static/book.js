@@ -75,3 +75,45 @@ addEventListener("load", async () => {
   const scrollers = "pre, div.math, div.math mjx-container, span.math, .output, .pst-scrollable-table-container, .sig";
   for (const element of document.querySelectorAll(`article :is(${scrollers})`)) observer.observe(element);
 });
+
+// Back and reload keep what the reader had set. It is held for this tab alone.
+const returning = ["reload", "back_forward"].includes(performance.getEntriesByType("navigation")[0]?.type);
+
+// Stores `memento()` whenever the reader leaves. Returns what was stored last time, if they have come back.
+function remember(name, memento) {
+  const key = () => `visit:${location.pathname}${location.hash}:${name}`;
+  const store = () => {
+    try {
+      sessionStorage.setItem(key(), JSON.stringify(memento()));
+    } catch {
+      // Storage is full or switched off, so the page will open afresh.
+    }
+  };
+  addEventListener("pagehide", store);
+  document.addEventListener("visibilitychange", store); // a phone may drop a hidden tab without warning
+  try {
+    return returning ? JSON.parse(sessionStorage.getItem(key())) : null;
+  } catch {
+    return null;
+  }
+}
+
+// The place is a block and its offset, since formulas and explorers change the page's height as they load.
+addEventListener("DOMContentLoaded", () => {
+  const folds = [...document.querySelectorAll("article details")];
+  const blocks = [...document.querySelectorAll("article section > :not(section, span)")];
+  const earlier = remember("page", () => {
+    const block = scrollY ? blocks.findIndex((each) => each.getBoundingClientRect().bottom > 80) : -1;
+    return { open: folds.map(({ open }) => open), block, top: blocks[block]?.getBoundingClientRect().top };
+  });
+  if (earlier?.open?.length !== folds.length) return;
+  folds.forEach((fold, k) => (fold.open = earlier.open[k]));
+  const block = blocks[earlier.block];
+  if (!block) return;
+  const holder = new ResizeObserver(() => scrollBy({ top: block.getBoundingClientRect().top - earlier.top, behavior: "instant" }));
+  for (const each of blocks) holder.observe(each);
+  for (const type of ["wheel", "pointerdown", "keydown", "hashchange"]) addEventListener(type, () => holder.disconnect(), { capture: true, once: true });
+});
+
+// The theme folds its list of contents away from whatever has this class.
+addEventListener("DOMContentLoaded", () => document.querySelectorAll(".cell[id^=explorer-] figure").forEach((figure) => figure.classList.add("full-width")), true);

@@ -18,7 +18,7 @@ from sure_core.search import Cone, equation_vertices, legal_cone, search_linear
 from sure_core.timing import Report, analyse
 from sure_core.views.explorers.explorer import Explorer, View, choice, slider, switch
 from sure_core.views.explorers.wavefront import verdict_view
-from sure_core.views.painters.layers import Axis, Dots, Labels, Layer, Lines, Polygons
+from sure_core.views.painters.layers import Axis, Dots, Labels, Layer, Lines, Polygons, grip
 from sure_core.views.painters.shapes import Reals, between, boxes, curve
 from sure_core.views.scenes.facts import minus_signs
 from sure_core.views.scenes.scene import Scene, require
@@ -115,7 +115,7 @@ def draw_timetable(report: Report, title: str = "") -> Scene:
         Polygons(squares, colour="front", fill=0.1),
         Polygons(squares, colour="front", fill=0.35, shows=(steps, steps)),
         Lines(between(sources, readers, trim=0.3), name="read too early", colour="bad", arrow=True),
-        Labels(points, [*map(minus_signs, steps.tolist())]),
+        Labels(points, [*map(minus_signs, steps.tolist())], room=(0.95, 0.95)),
     ]
     low, high = lattice.domain.ends.min(axis=1) - 0.65, lattice.domain.ends.max(axis=1) + 0.65
     across, up = (Axis(name, limits=(low[k], high[k]), whole=True) for k, name in enumerate(system.indices))
@@ -138,7 +138,11 @@ def explore_cone(subjects: Mapping[str, str | System], tau: Sequence[int], N: in
     def show(system: str, N: int, tau_i: int, tau_j: int, flux: bool) -> View:
         sized, rivals = at_size(system, N, flux)
         report = analyse(sized, (tau_i, tau_j), flux=flux)
-        scenes = [draw_cone(sized, (tau_i, tau_j), "Every τ", flux), draw_timetable(report, "This τ's steps")]
+        scenes = [
+            draw_cone(sized, (tau_i, tau_j), "Every τ: drag the ring", flux),
+            draw_timetable(report, "This τ's steps"),
+        ]
+        scenes[0].layers = [*scenes[0].layers, grip(["tau_i", "tau_j"], (tau_i, tau_j))]
         view = verdict_view([replace(scene, share=0.5) for scene in scenes], report, flux)
         costs = {"latency": report.latency, "peak live": report.peak_live} if report.legal else {}
         return replace(view, figures=costs | rivals)

@@ -8,7 +8,9 @@ from functools import partial
 from numbers import Integral
 from typing import Any
 
-from sure_core.errors import LimitError, RefusedError, RunError, SpecError
+from ipywidgets import Text
+
+from sure_core.errors import LimitError, RefusedError, RunError, SpecError, SureError
 from sure_core.polyhedra import Point
 from sure_core.systolic import DesignSpace, map_report
 from sure_core.systolic.allocation import AllocationLike, as_allocation
@@ -16,6 +18,7 @@ from sure_core.timing import Report, ScheduleLike
 from sure_core.views.explorers.explorer import Explorer, State, View, choice, slider
 from sure_core.views.explorers.runs import data_caveats, value_caveats
 from sure_core.views.explorers.subjects import Subject, Subjects
+from sure_core.views.explorers.typed import typed_inputs
 from sure_core.views.explorers.wavefront import schedule_name, verdict_view
 from sure_core.views.painters.layers import Axis, Dots, Labels
 from sure_core.views.scenes.array import draw_array
@@ -30,20 +33,22 @@ _LARGEST = 8
 _OWN = "your own"
 
 
-def array_view(report: Report, allocation: AllocationLike, flux: bool = True) -> View:
+def array_view(report: Report, allocation: AllocationLike, flux: bool = True, typed: str = "") -> View:
     """The running array and its lattice on one clock, or the reason why there is no array."""
     lattice, name = lattice_scene(report), schedule_name(report, flux)
     if report.refusal:
         return verdict_view([lattice], report, flux)
+    caveats: list[SureError] = []
     try:
         design = map_report(report, allocation)
         if design.latency > MAX_DRAWN:
             cause = f"it would run for {design.latency:,} steps, and a picture holds {MAX_DRAWN:,}"
             raise LimitError(cause, repair="Use a smaller τ.")
         made_up = sample_inputs(report.system)
-        caveats = [*data_caveats(report.system, made_up)]
-        run = design.simulate(made_up)
-        caveats += value_caveats(report.system, made_up, run.trace, run.outputs)
+        own, caveats = typed_inputs(report.system, typed, made_up)
+        caveats += data_caveats(report.system, {name: x for name, x in made_up.items() if name not in own})
+        run = design.simulate(made_up | own)
+        caveats += value_caveats(report.system, made_up | own, run.trace, run.outputs)
     except RunError as error:
         return View(
             [lattice], f"{name} is legal, but the run fails:", legal=False, error=str(error), caveats=caveats
@@ -79,7 +84,7 @@ def explore_array(
     hidden: Collection[str] = (),
     **parameters: float,
 ) -> Explorer:
-    """Controls for τ, the projection and the size, over the running array. See `explore` for the rest.
+    """Controls for τ, the projection, the size and the data, over the running array. See also `explore`.
 
     A direction gets a slider for each component, and a matrix stays fixed. `designs` adds a menu of named
     settings, each a system's label, a τ and a direction; the first is shown.
@@ -94,6 +99,10 @@ def explore_array(
     controls = dict(subjects.controls)
     for name, component in zip(names, map(int, given), strict=False):
         controls[name] = slider(name.replace("_", ""), component, min(-2, component), max(2, component))
+
+    example = "; ".join(f"{name} = 2 7 1" for name in system.input_tensors)
+    controls["flux"] = controls.pop("flux")  # after both vectors, so that a phone can put them side by side
+    controls["data"] = Text(description="your data", placeholder=example)
 
     settings: dict[str, State] = {
         title: {"system": label, **subjects.tau_state(steps), **dict(zip(names, direction, strict=True))}
@@ -113,9 +122,10 @@ def explore_array(
 
     def show(**state: Any) -> View:
         direction: Any = [state[name] for name in names] or given
-        return replace(
-            array_view(subjects.report(state), direction, state["flux"]), idle=subjects.idle(state)
-        )
+        report = subjects.report(state)
+        view = array_view(report, direction, state["flux"], state["data"])
+        subjects.add_tau(view.scenes[-1], report)
+        return replace(view, idle=subjects.idle(state))
 
     return Explorer(show, controls, presets=presets, playing=playing, hidden=hidden)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from html import escape
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ _SCRIPTS = (
     "painters/fit.js",
     "painters/paint.js",
     "explorers/probe.js",
+    "explorers/sliders.js",
     "explorers/panel.js",
     "explorers/player.js",
 )
@@ -34,8 +36,7 @@ def slider(label: str, value: float, low: float, high: float, step: float = 1) -
     """A slider: over the integers, unless one of its numbers is a float."""
     whole = not any(isinstance(number, float) for number in (value, low, high, step))
     kind = widgets.IntSlider if whole else widgets.FloatSlider
-    control = kind(value=value, min=low, max=high, step=step, description=label)
-    return control.add_class("sure-wide") if len(label) > 3 else control
+    return kind(value=value, min=low, max=high, step=step, description=label)
 
 
 def choice(label: str, options: Iterable[str], value: str | None = None) -> Any:
@@ -130,11 +131,22 @@ def _check(name: str, control: Any, value: object) -> None:
         raise SpecError(f"the control {name} cannot be {value!r:.40}", repair=f"Make it {wanted}.")
 
 
+def _together(controls: Sequence[Any]) -> Any:
+    """One control, or a vector's components as one. A slider asks for room for each notch."""
+    first = controls[0]
+    if not hasattr(first, "step"):
+        return first if len(controls) == 1 else widgets.VBox(controls)
+    width = round(min(46 + 8 * len(first.description) + 16 * (first.max - first.min) / first.step, 330))
+    row = width * len(controls)
+    room = {"flex": f"{row} 1 {row}px", "min_width": f"min({width}px, 100%)", "max_width": f"{3 * row}px"}
+    return widgets.Box(controls, layout=room).add_class("sure-sliders")
+
+
 class Explorer(widgets.VBox):  # type: ignore[misc]
     """Shows `show(**values)`, and again whenever one of the named controls moves.
 
     When the reader moves a control that `presets` names, its function gives new values for the others.
-    `hidden` names the legend's entries that start hidden.
+    `hidden` names the legend's entries that start hidden. Controls such as `d_i` and `d_j` stay together.
     """
 
     def __init__(
@@ -151,7 +163,9 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         for name, control in self.controls.items():
             control.add_class("sure-control").add_class(f"sure-control-{name}")
             control.observe(lambda change, name=name: self._moved(name, change.new), "value")
-        panel = widgets.Box(list(self.controls.values())).add_class("sure-controls")
+        groups = groupby(self.controls, lambda name: name.partition("_")[0])
+        panel = widgets.Box([_together([self.controls[name] for name in names]) for _, names in groups])
+        panel.add_class("sure-controls")
         self.readout = widgets.HTML().add_class("sure-readout")
         self.drawing = _Drawing(playing=playing)
         self._tables = widgets.HTML().add_class("sure-tables")

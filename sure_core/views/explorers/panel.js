@@ -37,6 +37,7 @@ class Panel {
     this.reset.onclick = () => this.look(this.moved ? AT_REST : tilted());
     addButton(this.tools, "", "−", "Zoom out", () => this.magnify(ZOOM_KEYS["-"]));
     addButton(this.tools, "", "+", "Zoom in", () => this.magnify(ZOOM_KEYS["+"]));
+    this.grip = new Grip(this.box);
     const canvas = (this.canvas = add(this.box, "canvas", "", { role: "img" }));
     this.note = add(this.box, "div", "sure-note");
     // Asking for the width while painting would lay the whole page out again.
@@ -173,6 +174,7 @@ class Panel {
     this.size = [this.width, Math.round(height)];
     this.measured ??= view.camera ? measure(scene, view.camera, { ...frame, size: this.size }, look.style) : this.opening;
     const fitted = place(this.measured, this.size, view, look);
+    this.grip.place(fitted.layers, this.size);
     const advice = fitted.crowded && `${look.style.crowded} Zoom in${scene.probe ? ", or point at a value" : ""}.`;
     write(this.note, [scene.note, advice].filter(Boolean).join(" "));
     write(this.reset, moved ? "Reset view" : "Tilt");

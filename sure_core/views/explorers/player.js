@@ -1,5 +1,5 @@
 // The live drawing: panels that share one clock, one legend and one pointer. Only `render` knows of a widget.
-// It follows fit.js, paint.js, probe.js and panel.js in one module.
+// It follows fit.js, paint.js, probe.js, sliders.js and panel.js in one module.
 
 const STEPS_A_SECOND = 1.8;
 const LONGEST_RUN = 14; // seconds
@@ -19,12 +19,6 @@ function unpack({ text, arrays: { buffer, byteOffset } }) {
       if (kind) holder[key] = new STORED[kind](buffer.slice(byteOffset + start, byteOffset + end));
     }
   return picture;
-}
-
-/** ipywidgets leaves its sliders' handles without a name that a screen reader can say. */
-function nameSliders(el) {
-  for (const slider of el.closest(".sure-explorer")?.querySelectorAll(".widget-slider") ?? [])
-    slider.querySelector(".noUi-handle")?.setAttribute("aria-label", slider.querySelector("label").textContent);
 }
 
 /**
@@ -94,6 +88,10 @@ export class Drawing {
     this.changed();
   }
 
+  get playing() {
+    return this.#playing;
+  }
+
   /** Start or pause. A run stops at its end unless it `loops`, and the next begins again. */
   play(on, loops = false) {
     const [first, last] = this.#steps;
@@ -152,7 +150,6 @@ export class Drawing {
     this.answer.classList.toggle("sure-hint", !look.chosen);
     this.#counts.frames++;
     Object.assign(root.dataset, this.#counts, { step, shade: look.theme });
-    if (this.#stale) nameSliders(root);
     [this.#stale, this.moment] = [false, moment];
   }
 
@@ -220,6 +217,14 @@ function render({ model, el }) {
   model.on("change:picture", () => drawing.show(model.get("picture")));
   drawing.show(model.get("picture"));
   if (model.get("playing") && !calm.matches) drawing.play(true, true); // until the reader takes over
+  // The element has a size only once it is in its explorer.
+  const placed = new ResizeObserver(() => {
+    const explorer = el.closest(".sure-explorer");
+    if (!explorer) return;
+    placed.disconnect();
+    mendSliders(explorer);
+  });
+  placed.observe(el);
   return () => drawing.close();
 }
 

@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
+
+import numpy as np
 
 from sure_core.catalog import KERNELS, load
 from sure_core.errors import SpecError, nearest
 from sure_core.model import Number, System
 from sure_core.timing import Free, Linear, Report, Schedule, ScheduleLike, analyse, as_schedule
 from sure_core.views.explorers.explorer import State, choice, slider, switch
-from sure_core.views.scenes.layout import check_drawable
+from sure_core.views.painters.layers import Dots, Labels, Layer, Lines, grip
+from sure_core.views.painters.shapes import between
+from sure_core.views.scenes.layout import check_drawable, layout_of
+from sure_core.views.scenes.scene import Scene
 
 __all__ = ["Subject", "Subjects"]
 
@@ -105,6 +111,22 @@ class Subjects:
         return analyse(
             system, {**schedules, **self._named(label)}[state.get("schedule", "linear")], flux=state["flux"]
         )
+
+    def add_tau(self, lattice: Scene, report: Report) -> None:
+        """Give a flat lattice an arrow for its τ, which the reader can drag."""
+        if not isinstance(report.schedule, Linear) or report.system.rank != 2:
+            return
+        far, tau = layout_of(report.system).sites.max(0, initial=0)[:2], report.schedule.tau
+        origin, unit = far // 2 + 0.5, max(0.4, far.max() / 14)  # it starts between the points
+        end = origin + np.multiply(unit, tau)
+        arrow: list[Layer] = [
+            Lines(between(origin, end), colour="ink", size=2.5),
+            Dots([origin], colour="ink", size=3),
+            Dots([end], colour="ink", size=9),
+            Labels([end], ["τ"], colour="paper", size=14, bold=True),
+            grip(self._taus, tau, origin, unit),
+        ]
+        lattice.layers = [*lattice.layers, *(replace(each, name="τ: drag it", fixed=True) for each in arrow)]
 
     def idle(self, state: State) -> list[str]:
         """The controls that only a linear schedule uses."""

@@ -74,7 +74,9 @@ def explore(
     subjects = Subjects(subject, tau, sizes, schedule, flux, parameters)
 
     def show(**state: Any) -> View:
-        view = schedule_view(subjects.report(state), state["flux"])
+        report = subjects.report(state)
+        view = schedule_view(report, state["flux"])
+        subjects.add_tau(view.scenes[0], report)
         view.scenes, view.idle = view.scenes[: 1 + chart], subjects.idle(state)
         return view
 

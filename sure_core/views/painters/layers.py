@@ -6,9 +6,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-__all__ = ["Axis", "Dots", "Labels", "Layer", "Lines", "Picture", "Polygons", "Probe", "Side"]
+__all__ = ["Axis", "Dots", "Labels", "Layer", "Lines", "Picture", "Polygons", "Probe", "Side", "grip"]
 
 
 Side = Literal["centre", "left", "right", "above", "below"]
@@ -48,6 +49,7 @@ class Lines(Layer):
     size: float = 1.5
     arrow: bool = False
     dashed: bool = False
+    sets: Sequence[str] = ()  # two sliders, which a drag sets. See `grip`
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -75,6 +77,11 @@ class Labels(Layer):
     halo: bool = False  # clears what lies behind the text
     room: tuple[float, float] | None = None  # the width and height that each may take, in the picture's units
     ring: bool = False  # a token: the text is in a ring that fits it, or else the token is a plain dot
+
+
+def grip(sliders: Sequence[str], vector: ArrayLike, origin: ArrayLike = (0, 0), unit: float = 1) -> Lines:
+    """An unseen layer by which a reader drags the end of a vector, whose components two sliders hold."""
+    return Lines(np.add(origin, unit * np.vstack([(0, 0), np.eye(2), vector])), opacity=0, sets=sliders)
 
 
 @dataclass(frozen=True)

@@ -41,12 +41,12 @@ def sample_inputs(system: System) -> dict[str, Any]:
 
 
 def _distinct_texts(values: NDArray[Any], digits: int) -> tuple[list[str], Integers]:
-    """The texts, and which one each value has. Whole numbers below a million are written in full."""
+    """The texts, and which one each value has. Whole numbers of up to nine digits are written in full."""
     if values.dtype.hasobject:  # fractions and symbols
         return [*map(minus_signs, values.flat)], np.arange(values.size)
     distinct, which = np.unique(values.ravel(), return_inverse=True)
     whole = (distinct == distinct.round()).tolist()
-    texts = (number_text(x, 6 if full else digits) for x, full in zip(distinct.tolist(), whole, strict=True))
+    texts = (number_text(x, 9 if full else digits) for x, full in zip(distinct.tolist(), whole, strict=True))
     return [*map(minus_signs, texts)], which
 
 
