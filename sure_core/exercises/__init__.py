@@ -47,7 +47,7 @@ def check(exercise: str, /, **answers: Any) -> None:
         _say(f"✓ Correct: {', '.join(ask.parts)}.")
         return
     blank = is_blank(answers.get(last))
-    _say(f"Still to answer: {last}." if blank else f"✗ {last}: {fault.rstrip('.')}.")
+    _say(f"Still to answer: {last}." if blank else f"✗ {last}: {fault}{'.' * (fault[-1] not in '.?^')}")
     if right:
         _say(f"Right so far: {', '.join(right)}.")
 

@@ -53,13 +53,13 @@ def _compare(answer: Any, right: Any, what: str, within: float = 0) -> None:
         require(isinstance(answer, Mapping) and answer.keys() == right.keys(), f"use the keys {[*right]}")
         for key in right:
             _compare(answer[key], right[key], f"the entry for {key}", within)
-    elif answer is None or right is None:
-        require(answer is right, f"{what} is not right")
     elif isinstance(right, set):
-        given = [answer] if isinstance(answer, str) else answer
+        given = [] if answer is None else [answer] if isinstance(answer, str) else answer
         members = {tuple(member) if isinstance(member, list) else member for member in given}
         require(members <= right, f"{what} has a member that does not belong")
         require(members == right, f"{what} leaves something out")
+    elif answer is None or right is None:
+        require(answer is right, f"{what} is not right")
     elif isinstance(right, list | tuple):
         require(isinstance(answer, list | tuple | np.ndarray), f"{what} should be a list of numbers")
         require(len(answer) == len(right), f"{what} has the wrong length")
