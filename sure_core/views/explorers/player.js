@@ -181,10 +181,11 @@ export class Drawing {
     for (const panel of this.panels.splice(scenes.length)) panel.box.remove();
     // The player goes under the first picture that has a clock, or under that picture's row.
     const driven = scenes.findIndex((scene) => scene.steps);
+    const side = scenes.some(({ under }) => under) ? "aside" : "beside"; // on a phone: after the legend, or before
     scenes.forEach((scene, k) => {
       const panel = (this.panels[k] ??= new Panel(this.stage, this));
       panel.show(scene);
-      panel.box.dataset.place = scene.under ? "under" : k <= driven || driven < 0 ? "" : scene.share < 1 ? "beside" : "after";
+      panel.box.dataset.place = scene.under ? "under" : k <= driven || driven < 0 ? "" : scene.share < 1 ? side : "after";
     });
     const lead = this.panels.at(driven)?.box;
     if (lead && lead.nextSibling !== this.desk) lead.after(this.desk); // the order of the tab key

@@ -24,7 +24,7 @@ function equationOf(facts, id) {
       const text = number(row[column]);
       return text[0] === "−" && slot !== form ? `(${text})` : text;
     });
-  return [...new Set([nameOf(facts, id), ...forms.map(fill), ...(facts.numbers ? [number(id)] : [])])].join(" = ");
+  return [...new Set([nameOf(facts, id), fill(forms[0]), ...(facts.numbers ? [fill(forms[1]), number(id)] : [])])].join(" = ");
 }
 
 /** What pointing at an id shows at a step: a text, the values meant, and the values that they read. */

@@ -66,6 +66,7 @@ function measure(scene, camera, frame, style) {
         if (centre - reach < low[k]) low[k] = centre - reach;
         if (centre + reach > high[k]) high[k] = centre + reach;
       }
+    if (high.every((end, k) => end - low[k] <= room[k])) break;
     next = both((k) => Math.max(scale[k] - Math.max(high[k] - low[k] - room[k], 0) / span[k], scale[k] / 2));
   }
   return { camera, layers, scale, zoom, low, high, height: Math.max(high[1] - low[1], 0) + 2 * style.margin };

@@ -182,12 +182,17 @@ def pack(scenes: Sequence[Picture]) -> Flat:
     ends = [end for flat in flats for end in flat["steps"] or ()]
     first, last = min(ends, default=0), max(ends, default=0)
     step = next((flat["step"] for flat in flats if flat["step"] is not None), (first + last) // 2)
+    legend = legend_of(flats)
+    for flat in [*flats, *filter(None, (flat["footer"] for flat in flats))]:  # most options are off
+        flat["layers"] = [
+            {k: v for k, v in each.items() if v is not None and v is not False} for each in flat["layers"]
+        ]
     rest = {
         "scenes": flats,
-        "legend": legend_of(flats),
+        "legend": legend,
         "style": STYLE,
         "steps": [first, last] if ends else None,
         "facts": probe and probe.facts(),
     }
-    text = json.dumps(rest, allow_nan=False, separators=(",", ":"), default=store)
+    text = json.dumps(rest, allow_nan=False, check_circular=False, separators=(",", ":"), default=store)
     return {"text": text, "arrays": bytes(arrays), "step": min(max(step, first), last)}

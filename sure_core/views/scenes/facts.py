@@ -24,6 +24,7 @@ from sure_core.views.painters.layers import Probe
 __all__ = ["array_probe", "lattice_probe", "minus_signs", "number_texts", "sample_inputs", "subscripts_at"]
 
 Facts = dict[str, Any]
+Elements = list[tuple[str, Integers]]  # a tensor, and offsets in it; their numbers follow those of the ids
 
 
 def minus_signs(text: object) -> str:
@@ -31,6 +32,7 @@ def minus_signs(text: object) -> str:
     return str(text).replace("-", "−")
 
 
+@once_per_system
 def sample_inputs(system: System) -> dict[str, Any]:
     """Whole numbers from 1 to 9 for each input tensor that has no data of the right size."""
     sizes = {data.tensor: data.values.size if data.values.ndim else None for data in system.data}
@@ -62,8 +64,8 @@ def subscripts_at(system: System, element: TensorRead, block: Block[Any]) -> lis
     return [points @ np.array(row, np.int64) + offset for row, offset in system.bind(element.subscripts)]
 
 
-def _describe(system: System, block: Block[Any], tensors: Any, numbers: list[NDArray[Any]]) -> Facts:
-    """One block's forms and columns, operands first. The tensor elements that it reads join `numbers`."""
+def _describe(system: System, block: Block[Any], elements: Elements) -> Facts:
+    """One block's forms and columns, operands first. The tensor elements that it reads join `elements`."""
     columns = list(block.producers.values())
     slots = {str(tap): (f"{{n{k}}}", f"{{v{k}}}") for k, tap in enumerate(block.producers)}
 
@@ -75,9 +77,10 @@ def _describe(system: System, block: Block[Any], tensors: Any, numbers: list[NDA
         if isinstance(leaf, TensorRead) and str(leaf) not in slots:
             at = subscripts_at(system, leaf, block)
             name = number = leaf.tensor + "".join(f"[{slot('i', subscript)}]" for subscript in at)
-            if numbers and (tensor := tensors[leaf.tensor]).size:
-                number = slot("v", sum(map(len, numbers)) + np.arange(len(block)))
-                numbers.append(tensor.take(np.ravel_multi_index(at, tensor.shape, mode="clip")))
+            if all(shape := system.shape(system.input_tensors[leaf.tensor])):
+                start = unfold(system).size + sum(len(offsets) for _, offsets in elements)
+                number = slot("v", start + np.arange(len(block)))
+                elements.append((leaf.tensor, np.asarray(np.ravel_multi_index(at, shape, mode="clip"))))
             slots[str(leaf)] = name, number
         elif isinstance(leaf, Name) and leaf.name in system.indices:
             index = block.points.coordinates()[:, system.indices.index(leaf.name)]
@@ -86,9 +89,7 @@ def _describe(system: System, block: Block[Any], tensors: Any, numbers: list[NDA
             slots[leaf.name] = leaf.name, number_text(system.sizes[leaf.name])
     leaves = re.compile(rf"(?<![\w.])({'|'.join(map(re.escape, slots)) or '(?!)'})(?![\w(\[])")
     parts = leaves.split(expression_text(block.definition.body))  # the odd ones are leaves
-    forms = [
-        "".join(slots[p][k] if n % 2 else p for n, p in enumerate(parts)) for k in range(1 + bool(numbers))
-    ]
+    forms = ["".join(slots[p][k] if n % 2 else p for n, p in enumerate(parts)) for k in (0, 1)]
     return {
         "start": block.start,
         "variable": block.definition.variable,
@@ -99,18 +100,23 @@ def _describe(system: System, block: Block[Any], tensors: Any, numbers: list[NDA
     }
 
 
-def _facts(system: System, values: NDArray[Any] | None, tensors: Any) -> Facts:
-    lattice, numbers = unfold(system), [] if values is None else [values]
+@once_per_system
+def _description(system: System) -> tuple[Facts, Elements]:
+    """The facts that hold for any data and any schedule."""
+    lattice = unfold(system)
+    elements: Elements = []
     sources: list[Block[Any]] = [*lattice.equations, *lattice.inputs]
-    blocks = [_describe(system, block, tensors, numbers) for block in sources if len(block)]
-    texts, which = _distinct_texts(np.concatenate(numbers), 4) if numbers else ([], None)
-    return {
-        "blocks": sorted(blocks, key=lambda block: block["start"]),
-        "rank": system.rank,
-        "points": lattice.coordinates().ravel(),
-        "texts": texts,
-        "numbers": which,
-    }
+    blocks = [
+        _describe(system, block, elements) for block in sorted(filter(len, sources), key=lambda b: b.start)
+    ]
+    return {"blocks": blocks, "rank": system.rank, "points": lattice.coordinates().ravel()}, elements
+
+
+def _facts(system: System, values: NDArray[Any], tensors: Any) -> Facts:
+    facts, elements = _description(system)
+    numbers = np.concatenate([values, *(tensors[name].take(offsets) for name, offsets in elements)])
+    texts, which = _distinct_texts(numbers, 4)
+    return facts | {"texts": texts, "numbers": which}
 
 
 @once_per_system
@@ -119,7 +125,7 @@ def _sample_facts(system: System) -> Facts:
         arithmetic = prepare(system, sample_inputs(system))
         return _facts(system, Values(arithmetic).array, arithmetic.tensors)
     except SureError:  # a system that cannot run still has its names and equations
-        return _facts(system, None, {})
+        return _description(system)[0]
 
 
 def lattice_probe(report: Report) -> Probe:
