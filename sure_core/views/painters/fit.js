@@ -34,7 +34,11 @@ function seenFrom(camera, layer) {
 function measure(scene, camera, frame, style) {
   const layers = scene.layers.filter((layer) => camera[1] || !layer.tilted).map((layer) => seenFrom(camera, layer));
   // On a phone, the labels round a picture make room for it.
-  if (frame.size[0] < 400 && scene.camera) for (const layer of layers) if (layer.texts && layer.fixed) layer.size *= 0.8;
+  if (frame.size[0] < 400 && scene.camera)
+    for (const layer of layers.filter(({ texts, fixed }) => texts && fixed)) {
+      layer.size *= 0.8;
+      if (layer.away && scene.camera[1]) layer.side = [0, layer.side[1] || -1];
+    }
   const [least, most] = [both(() => Infinity), both(() => -Infinity)];
   for (const array of layers.flatMap(({ points, to }) => (to ? [points, to] : [points])))
     for (let k = 0; k < array.length; k++) {

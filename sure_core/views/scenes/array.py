@@ -8,6 +8,7 @@ import numpy as np
 
 from sure_core.execution import unfold
 from sure_core.systolic import Design, Link, Simulation
+from sure_core.timing import Linear
 from sure_core.views.painters.layers import Labels, Layer, Lines, Polygons
 from sure_core.views.painters.shapes import Reals, between, boxes
 from sure_core.views.scenes.facts import array_probe, number_texts
@@ -51,6 +52,8 @@ def draw_array(subject: Design | Simulation, step: int | None = None, title: str
         layers.insert(
             1, Polygons(shapes[cells], name="at work", colour="front", fill=0.16, size=2, shows=(busy, busy))
         )
+        if not isinstance(report.schedule, Linear):
+            layers += _firing(plan)
         layers += Tokens(plan, texts).layers()
         counts = zip(report.steps.tolist(), np.bincount(ticks).tolist(), strict=False)
         scene.captions = {at: f"{count} of {design.cells} cells at work" for at, count in counts}
@@ -96,6 +99,19 @@ def _slots(plan: Plan) -> Iterator[Layer]:
                 continue
         if design.cells <= _MOST_DETAILED:
             yield Labels(spots, [name] * len(spots), name=name, colour=colour, size=11, room=slot.room)
+
+
+def _firing(plan: Plan) -> Iterator[Layer]:
+    """An outline round a variable's first slot as it fires, for a cell whose equations take turns."""
+    design = plan.design
+    for name, ids in unfold(design.system).variables.items():
+        slot, steps = plan.slot(name), design.report.times[ids]
+        spots, half = plan.spots(slot, design.cell_of[ids]), np.multiply(slot.room, 0.5)
+        outlines = Polygons(
+            boxes(spots - half, spots + half), name="at work", colour="front", fill=0, size=2.5
+        )
+        outlines.follows, outlines.shows = [name], (steps, steps)
+        yield outlines
 
 
 def _wires(plan: Plan, link: Link) -> Iterator[Layer]:

@@ -68,6 +68,9 @@ def lattice_scene(report: Report, timed: bool = True) -> Scene:
     layers += _values(system, places, times if timed else None)
     if isinstance(report.refusal, DependenceViolation):
         layers += _faults(report, report.refusal, layout, places, notes)
+    if (lift := _lift(layout)) > 1:
+        for layer in layers:
+            layer.points = np.multiply(layer.points, (1, 1, lift))
     layers.sort(key=lambda layer: isinstance(layer, Labels))  # text goes on top
     alt = f"The values of {system.name} on a lattice over {', '.join(system.indices)}, joined by their reads"
     rows = layout.high[1] - layout.low[1]
@@ -82,6 +85,12 @@ def lattice_scene(report: Report, timed: bool = True) -> Scene:
         note=" ".join(dict.fromkeys(notes)),
         probe=lattice_probe(report),
     )
+
+
+def _lift(layout: Layout) -> float:
+    """A few wide layers are drawn further apart, or each would hide the next."""
+    *across, up = layout.sites.max(0, initial=0)
+    return 1.8 if 0 < 2 * up <= min(across) else 1
 
 
 def _axes(system: System, layout: Layout, top: float) -> Iterator[Layer]:
@@ -112,7 +121,7 @@ def _axes(system: System, layout: Layout, top: float) -> Iterator[Layer]:
 def _clearance(layout: Layout, plane: Plane) -> float:
     """How far a face's normal goes before it leaves the outline of the whole box, from the opening camera."""
     turn, tilt = np.radians(_CAMERA)
-    x, y, z = np.sin(turn) * np.sin(tilt), np.cos(turn) * np.sin(tilt), -np.cos(tilt)
+    x, y, z = np.sin(turn) * np.sin(tilt), np.cos(turn) * np.sin(tilt), -np.cos(tilt) / _lift(layout)
     sides = np.array([(0, z, -y), (-z, 0, x), (y, -x, 0)])  # the normals of that outline's edges
     speed, start = sides @ plane.outward, sides @ (plane.anchor - (layout.low + layout.high) / 2)
     room = abs(sides) @ ((layout.high - layout.low) / 2 + 0.4) - np.sign(speed) * start
@@ -224,6 +233,8 @@ def _faults(
             notes.append(f"Only the first {_MOST_FAULTS} early reads of each arc are marked.")
         ends = places[reads.producers[early]], places[reads.consumers[early]]
         paths = between(*ends, 0.11, 0 if reads.arc.uniform else 0.14)
-        yield Lines(paths, name="read too early", colour="bad", size=2.2, arrow=True, dashed=True)
+        early_reads = Lines(paths, name="read too early", colour="bad", size=2.2, arrow=True, dashed=True)
+        early_reads.follows = reads.arc.producer, reads.arc.consumer
+        yield early_reads
     witness = places[unfold(report.system).id_of(refusal.arc.consumer, refusal.point)]
     yield Dots([witness], name="read too early", colour="bad", shape="cross", size=9, fixed=True)
