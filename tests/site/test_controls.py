@@ -123,6 +123,21 @@ def test_a_bad_view_changes_nothing(phone, axpy, text, damaged):
     assert view(axpy)["step"] == before
 
 
+@pytest.mark.parametrize("name", ["axpy", "playground"])
+def test_a_wide_explorer_stays_on_the_screen(browser, site, name):
+    with Visit(browser, site.url) as visit:
+        visit.context.route(
+            "**/worker.js", lambda route: route.fulfill(body="", content_type="text/javascript")
+        )
+        visit.page.goto(f"{site.url}book/{name}.html")
+        drawing = visit.page.locator(".live-shown .sure-drawing")
+        drawing.wait_for()
+        for width in 1210, 1280, 1920:
+            visit.page.set_viewport_size({"width": width, "height": 900})
+            box = drawing.bounding_box()
+            assert box["x"] + box["width"] <= width
+
+
 def test_the_front_page_opens_on_an_array_beside_its_cube(browser, site):
     with Visit(browser, site.url, viewport={"width": 375, "height": 700}) as visit:
         visit.context.route(

@@ -168,7 +168,7 @@ def test_every_label_can_be_read(visit, page):
 def test_a_size_that_is_too_large_is_caught_and_the_reader_is_told(visit):
     visit.page.goto(f"{visit.url}book/recurrence-to-array.html")
     explorer = explorers_of("book/recurrence-to-array")["arrays"]
-    assert len(faults(visit, "arrays", explorer, [{"design": "hexagonal", "N": 7}])) == len(SCREENS)
+    assert len(faults(visit, "arrays", explorer, [{"design": "hexagonal", "N": 8}])) == len(SCREENS)
     expect(visit.page.locator(".sure-note").first).to_contain_text("Some numbers do not fit")
 
 

@@ -116,4 +116,7 @@ addEventListener("DOMContentLoaded", () => {
 });
 
 // The theme folds its list of contents away from whatever has this class.
-addEventListener("DOMContentLoaded", () => document.querySelectorAll(".cell[id^=explorer-] figure").forEach((figure) => figure.classList.add("full-width")), true);
+function widenExplorers() {
+  for (const figure of document.querySelectorAll(".cell[id^=explorer-] figure")) figure.classList.add("full-width");
+}
+addEventListener("DOMContentLoaded", widenExplorers, { capture: true }); // before the theme looks

@@ -37,7 +37,7 @@ function measure(scene, camera, frame, style) {
   if (frame.size[0] < 400 && scene.camera)
     for (const layer of layers.filter(({ texts, fixed }) => texts && fixed)) {
       layer.size *= 0.8;
-      if (layer.away && scene.camera[1]) layer.side = [0, layer.side[1] || -1];
+      if (layer.away && scene.camera[1]) layer.side = [0, Math.sign(project(layer.away, camera)[1]) || -1];
     }
   const [least, most] = [both(() => Infinity), both(() => -Infinity)];
   for (const array of layers.flatMap(({ points, to }) => (to ? [points, to] : [points])))
