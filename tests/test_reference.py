@@ -85,7 +85,9 @@ def test_the_command_page_has_exactly_the_options_that_exist(capsys):
     assert set(re.findall(option, first_column)) == set(re.findall(option, capsys.readouterr().out))
 
 
-@pytest.mark.parametrize("module", ["", ".catalog", ".transforms", ".systolic", ".tile", ".views"])
+@pytest.mark.parametrize(
+    "module", ["", ".catalog", ".exercises", ".transforms", ".systolic", ".tile", ".views"]
+)
 def test_the_api_page_has_every_exported_name(module):
     mentioned = re.findall(r"(?:`|:: [\w.]*\.)(\w+)", PAGES["api"])
     assert set(import_module(f"sure_core{module}").__all__) - set(mentioned) == set()
