@@ -169,7 +169,7 @@ def test_a_size_that_is_too_large_is_caught_and_the_reader_is_told(visit):
     visit.page.goto(f"{visit.url}book/recurrence-to-array.html")
     explorer = explorers_of("book/recurrence-to-array")["arrays"]
     assert len(faults(visit, "arrays", explorer, [{"design": "hexagonal", "N": 8}])) == len(SCREENS)
-    expect(visit.page.locator(".sure-note").first).to_contain_text("Some numbers do not fit")
+    expect(visit.page.locator("#explorer-arrays .sure-note").first).to_contain_text("Some numbers do not fit")
 
 
 def test_each_suggestion_is_for_an_explorer_that_exists(site):

@@ -117,6 +117,7 @@ addEventListener("DOMContentLoaded", () => {
 
 // The theme folds its list of contents away from whatever has this class.
 function widenExplorers() {
+  if (!document.querySelector(".bd-sidebar-secondary")) return; // a page with no sections has no such column
   for (const figure of document.querySelectorAll(".cell[id^=explorer-] figure")) figure.classList.add("full-width");
 }
 addEventListener("DOMContentLoaded", widenExplorers, { capture: true }); // before the theme looks
