@@ -74,7 +74,7 @@ def settle(explorer: Locator) -> None:
 
 def edit_cell(cell: Locator, text: str) -> None:
     """Replace the text of a code cell."""
-    if not cell.locator(".cm-content").count():
+    if not cell.locator(".cell-editor").count():
         cell.locator(".cell_input pre").click()
     cell.locator(".cm-content").press("ControlOrMeta+a")
     cell.page.keyboard.insert_text(text)

@@ -249,6 +249,18 @@ def test_the_download_has_the_edits_and_no_output_that_they_outdate(without_pyth
     assert [each.source for each in downloaded(page)] == [each.source for each in cells]
 
 
+def test_a_cell_can_be_edited_before_the_editor_has_loaded(without_python):
+    held, size = [], cell(without_python.page, SIZE)
+    without_python.context.route("**/codemirror.js", lambda route: held.append(route))
+    press(size, "Edit")
+    without_python.page.keyboard.type("my_")
+    expect(size).to_contain_text("edit saved")
+    held[0].continue_()
+    expect(size.locator(".cm-content")).to_be_focused()
+    without_python.page.keyboard.type("own_")
+    assert downloaded(without_python.page)[SIZE].source == "my_own_size = 4"
+
+
 def test_two_tabs_follow_each_other_and_a_clash_keeps_both_texts(without_python):
     first, second, deaf = without_python.page, *(without_python.context.new_page() for _ in range(2))
     deaf.add_init_script("addEventListener('storage', event => event.stopImmediatePropagation())")

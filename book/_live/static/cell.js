@@ -23,7 +23,7 @@ export class Cell {
   basis; // the page's texts, and this cell's needs, when the output on show was made
   #notebook;
   #editor;
-  #mounting;
+  #standIn; // a plain field, to type in until the editor has loaded
   #undone = null; // the text that Reset took away
   #message = [];
   #offered;
@@ -72,7 +72,7 @@ export class Cell {
     });
     this.input.append(make("div", { className: "cell-bar", role: "group", ariaLabel: this.name }, ...Object.values(parts)));
     parts.listing = this.input.firstElementChild;
-    parts.listing.onclick = (event) => event.target.closest("pre") && getSelection().isCollapsed && this.#edit(this.#placeOf());
+    parts.listing.onclick = (event) => event.target.closest("pre") && getSelection().isCollapsed && this.#edit(this.#offsetOfClick());
     parts.offers = make("div");
     parts.note = make("p", { className: "cell-note", role: "status" });
     // The notes go outside a folded input, since they are about the output.
@@ -81,38 +81,30 @@ export class Cell {
     stored ? stored.after(this.output.element) : this.element.append(this.output.element);
   }
 
-  /** Where in the listing the reader has just clicked. */
-  #placeOf() {
+  #offsetOfClick() {
     const [{ anchorNode, anchorOffset }, range, listing] = [getSelection(), new Range(), this.#parts.listing.querySelector("pre")];
-    if (!listing.contains(anchorNode)) return undefined;
+    if (!listing.contains(anchorNode)) return 0;
     range.setStart(listing, 0);
     range.setEnd(anchorNode, anchorOffset);
-    const lines = range.toString().split("\n");
-    return { line: lines.length, column: [...lines.at(-1)].length + 1 };
+    return range.toString().length;
   }
 
-  async #edit(place) {
-    (await this.#mount())?.focus(place);
+  #edit(offset = 0) {
+    this.#mount();
+    this.#standIn.setSelectionRange(offset, offset);
+    this.#standIn.focus({ preventScroll: true });
   }
 
-  #mount() {
-    const holder = make("div", { className: "cell-editor" });
-    const options = {
-      text: this.text,
-      language: this.text.trimStart().startsWith("%%sure") ? "sure" : "python",
-      label: `Code of ${this.name}`,
-      onChange: (text) => this.#changed(text),
-      onRun: () => this.#notebook.run([this]),
-    };
-    return (this.#mounting ??= mountEditor(holder, options).then(
-      (editor) => {
-        if (editor.text !== this.text) editor.setText(this.text);
-        this.#parts.listing.replaceWith(holder);
-        this.#parts.edit.hidden = true;
-        return (this.#editor = editor);
-      },
-      () => this.say("The editor could not load. Reload the page to try again."),
-    ));
+  async #mount() {
+    const { text } = this;
+    const [label, onChange, onRun] = [`Code of ${this.name}`, (text) => this.#changed(text), () => this.#notebook.run([this])];
+    const standIn = (this.#standIn = make("textarea", { value: text, rows: text.split("\n").length, ariaLabel: label, spellcheck: false, autocapitalize: "off" }));
+    const holder = make("div", { className: "cell-editor" }, standIn);
+    standIn.oninput = () => onChange(standIn.value);
+    this.#parts.listing.replaceWith(holder);
+    this.#parts.edit.hidden = true;
+    const language = text.trimStart().startsWith("%%sure") ? "sure" : "python";
+    this.#editor = await mountEditor(holder, { language, label, onChange, onRun, standIn }).catch(() => null);
   }
 
   /** The reader has changed the text. It is saved before anything else happens. */
@@ -128,9 +120,9 @@ export class Cell {
 
   #show(text) {
     this.text = text;
-    if (this.#editor) return this.#editor.setText(text, { undoable: true });
-    this.#parts.listing.querySelector("pre").textContent = text;
-    this.#mount();
+    if (this.#editor) this.#editor.setText(text, { undoable: true });
+    else if (this.#standIn) this.#standIn.value = text;
+    else this.#mount();
   }
 
   #replace(text) {
@@ -141,8 +133,9 @@ export class Cell {
 
   #reset() {
     const undone = this.text === this.original ? null : this.text;
-    this.#replace(this.original);
-    this.#undone = undone;
+    if (undone !== null) this.#replace(this.original);
+    else this.#parts.run.focus({ preventScroll: true });
+    [this.#undone, this.#message] = [undone, []];
     if (this.#parts.stop.hidden) this.showStored();
     this.#notebook.refresh();
   }
@@ -159,7 +152,7 @@ export class Cell {
   showStored() {
     this.output.clear();
     this.element.classList.remove("cell-ran");
-    this.basis = null;
+    [this.basis, this.state] = [null, "idle"];
   }
 
   /** Clear the output for a run's. With `keepsExplorer`, the page's own explorer is the run's result. */

@@ -88,7 +88,7 @@ export class Notebook {
 
   /** A link is to the book's own explorer, so put that back if a run has replaced it. */
   showExplorer(element) {
-    this.#shown.find((cell) => cell.element === element)?.showStored();
+    this.#shown.find((cell) => cell.element === element && cell !== this.#running)?.showStored();
     this.refresh();
   }
 
