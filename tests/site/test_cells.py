@@ -215,6 +215,18 @@ def test_later_pages_start_from_the_kept_interpreter_unless_it_is_damaged(visit)
     assert len(draws) == 4
 
 
+def test_a_page_with_no_explorer_loads_python_only_to_run_a_cell(browser, tmp_path):
+    result = build(write_book(tmp_path, ["# Toy", new_code_cell(EXPLORER)]))
+    assert result.returncode == 0, result.stderr
+    with SiteServer(tmp_path / "_build/html") as server, Visit(browser, server.url) as visit:
+        visit.open(PAGE)
+        assert not any("worker.js" in url or "libembed" in url for url in visit.requests)
+        run_cell(only := cell(visit.page, 0))
+        set_slider(only, 4)
+        expect(only).to_contain_text("4 squared is 16")
+        assert visit.problems == []
+
+
 def test_python_in_a_link_never_runs(visit):
     code = "print('ran' + 'sacked')"
     state = quote(json.dumps({"N": code, "code": code, "type": "run", "codes": [code]}))
