@@ -222,6 +222,7 @@ def test_a_page_with_no_explorer_loads_python_only_to_run_a_cell(browser, tmp_pa
         visit.open(PAGE)
         assert not any("worker.js" in url or "libembed" in url for url in visit.requests)
         run_cell(only := cell(visit.page, 0))
+        run_cell(only)  # which closes the first run's widgets
         set_slider(only, 4)
         expect(only).to_contain_text("4 squared is 16")
         assert visit.problems == []

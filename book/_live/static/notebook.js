@@ -5,7 +5,7 @@ import { Edits } from "./edits.js";
 import { OutputArea, button, make } from "./outputs.js";
 import { showProgress } from "./progress.js";
 
-const STOPPED = "Stopped. Your edits are kept, and the next run first makes again what it needs.";
+const STOPPED = "Stopped. Your edits are kept.";
 
 export class Notebook {
   #page;

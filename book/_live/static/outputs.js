@@ -16,6 +16,7 @@ export class OutputArea {
   element = make("div", { className: "cell_output cell-result" });
   #widgets;
   #drawings = [];
+  #views = [];
 
   /** `widgets()` resolves with the page's widget manager. */
   constructor(widgets) {
@@ -24,6 +25,7 @@ export class OutputArea {
 
   clear() {
     for (const drawing of this.#drawings.splice(0)) drawing.close();
+    for (const view of this.#views.splice(0)) view.remove(); // which it can do only while on the page
     this.element.replaceChildren();
   }
 
@@ -34,7 +36,7 @@ export class OutputArea {
   async add({ output_type, name, text, traceback, data }) {
     if (output_type === "stream") return this.#print(name === "stderr" ? "stderr" : "stream", text);
     if (output_type === "error") return this.#text("traceback", traceback.join("\n"));
-    if (data[WIDGET]) return (await this.#widgets()).show(data[WIDGET].model_id, this.#block("live-host"));
+    if (data[WIDGET]) return void this.#views.push(await (await this.#widgets()).show(data[WIDGET].model_id, this.#block("live-host")));
     if (data[PICTURE]) return void this.#drawings.push(paintStill(this.element, data[PICTURE]));
     if (data["text/html"]) return void Object.assign(this.#block("output text_html"), { innerHTML: data["text/html"], tabIndex: 0 });
     if (data["text/latex"] && window.MathJax?.tex2svgPromise) return this.#typeset(data["text/latex"]);

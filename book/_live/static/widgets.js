@@ -61,6 +61,7 @@ export async function loadWidgets(saved, send) {
       const view = await manager.create_view(await manager.get_model(id));
       await manager.display_view(view, element);
       await Promise.all(view.children_views?.views ?? []);
+      return view;
     },
     async disableControls() {
       for (const id of comms.keys()) {
