@@ -8,6 +8,8 @@ from pathlib import Path
 import nbformat
 import yaml
 
+from book._tools.serve import SiteServer
+
 ROOT = Path(__file__).resolve().parents[2]
 PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="80" height="80"><circle r="60"/></svg>'
 
@@ -37,3 +39,10 @@ def write_book(folder, cells):
         folder / "book/toy.ipynb",
     )
     return folder
+
+
+def toy_server(folder, cells):
+    """Build a one-page book, and give a server of it."""
+    result = build(write_book(folder, cells))
+    assert result.returncode == 0, result.stderr
+    return SiteServer(folder / "_build/html")

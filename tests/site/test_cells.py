@@ -8,9 +8,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_output
 from playwright.sync_api import expect
 
-from book._tools.serve import SiteServer
 from book._tools.visit import Visit, edit_cell, run_all, run_cell, set_slider, settle
-from tests.site.building import build, picture_cell, write_book
+from tests.site.building import picture_cell, toy_server
 
 PAGE = "book/toy.html"
 EXPLORER = """from sure_core.views import Explorer, View, slider
@@ -49,10 +48,7 @@ def toy(tmp_path_factory):
         "### Exercise 2: Two",
         new_code_cell("answer = ..."),
     ]
-    source = write_book(tmp_path_factory.mktemp("toy"), cells)
-    result = build(source)
-    assert result.returncode == 0, result.stderr
-    with SiteServer(source / "_build/html") as server:
+    with toy_server(tmp_path_factory.mktemp("toy"), cells) as server:
         yield server
 
 
@@ -216,9 +212,10 @@ def test_later_pages_start_from_the_kept_interpreter_unless_it_is_damaged(visit)
 
 
 def test_a_page_with_no_explorer_loads_python_only_to_run_a_cell(browser, tmp_path):
-    result = build(write_book(tmp_path, ["# Toy", new_code_cell(EXPLORER)]))
-    assert result.returncode == 0, result.stderr
-    with SiteServer(tmp_path / "_build/html") as server, Visit(browser, server.url) as visit:
+    with (
+        toy_server(tmp_path, ["# Toy", new_code_cell(EXPLORER)]) as server,
+        Visit(browser, server.url) as visit,
+    ):
         visit.open(PAGE)
         assert not any("worker.js" in url or "libembed" in url for url in visit.requests)
         run_cell(only := cell(visit.page, 0))

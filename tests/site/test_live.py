@@ -4,9 +4,8 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from book._tools.serve import SiteServer
 from book._tools.visit import Visit, set_slider, settle
-from tests.site.building import build, picture_cell, write_book
+from tests.site.building import picture_cell, toy_server
 
 SET_UP = """
 import sys, time
@@ -44,10 +43,7 @@ def toy(tmp_path_factory):
         picture_cell("Toy()", tags=["live"], name="toy", alt="A disc"),
         "**Figure.** A toy.",
     ]
-    source = write_book(tmp_path_factory.mktemp("toy"), cells)
-    result = build(source)
-    assert result.returncode == 0, result.stderr
-    with SiteServer(source / "_build/html") as server:
+    with toy_server(tmp_path_factory.mktemp("toy"), cells) as server:
         yield server
 
 

@@ -52,11 +52,15 @@ def test_explorers_go_live_and_other_pages_load_no_python(visit):
     assert visit.problems == []
 
 
-def test_every_still_figure_is_painted_from_its_scenes(visit):
+def test_every_still_figure_is_painted_from_its_scenes_but_printed_as_stored(visit):
     expect(visit.page.locator(".cell_output img:visible")).to_have_count(0)
     for still in visit.page.locator(".still").all():
         assert still.get_attribute("aria-label")
         assert still.evaluate(INKED)
+    visit.page.emulate_media(media="print")
+    printed = [visit.page.locator(f"{kind}:visible").count() for kind in (".still", ".cell_output img")]
+    visit.page.emulate_media(media="screen")
+    assert printed == [0, visit.page.locator(".cell_output img").count()]
 
 
 def test_every_icon_is_drawn(visit):
