@@ -10,7 +10,17 @@ from collections.abc import Callable
 from fnmatch import fnmatch
 from pathlib import Path
 
-__all__ = ["NPM", "ROOT", "WHEELS", "AssetError", "npm_package", "pack_engine", "vendor"]
+__all__ = [
+    "NPM",
+    "ROOT",
+    "WHEELS",
+    "AssetError",
+    "cached",
+    "npm_package",
+    "pack_engine",
+    "run_program",
+    "vendor",
+]
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
@@ -45,7 +55,7 @@ class AssetError(Exception):
     """A file that the site needs could not be fetched or prepared."""
 
 
-def _run(*command: str | Path, cwd: Path) -> None:
+def run_program(*command: str | Path, cwd: Path) -> None:
     program = shutil.which(command[0])
     if program is None:
         raise AssetError(
@@ -57,7 +67,7 @@ def _run(*command: str | Path, cwd: Path) -> None:
         raise AssetError(f"`{' '.join(map(str, command))}` failed:\n{result.stderr[-2000:]}")
 
 
-def _cached(name: str, fill: Callable[[Path], None]) -> Path:
+def cached(name: str, fill: Callable[[Path], None]) -> Path:
     """A folder in the cache. It appears whole or not at all, so an interrupted build leaves no half."""
     folder = CACHE / name
     if not folder.exists():
@@ -75,16 +85,18 @@ def npm_package(name: str, version: str) -> Path:
     """The files of one npm package. None of its scripts is run."""
 
     def fetch(folder: Path) -> None:
-        _run("npm", "pack", "--ignore-scripts", f"{name}@{version}", cwd=folder)
+        run_program("npm", "pack", "--ignore-scripts", f"{name}@{version}", cwd=folder)
         [tarball] = folder.iterdir()
-        _run("tar", "-xzf", tarball.name, cwd=folder)  # tarfile has no safe filter before Python 3.11.4
+        run_program(
+            "tar", "-xzf", tarball.name, cwd=folder
+        )  # tarfile has no safe filter before Python 3.11.4
         tarball.unlink()
 
-    return _cached(f"{name.rpartition('/')[2]}-{version}", fetch) / "package"
+    return cached(f"{name.rpartition('/')[2]}-{version}", fetch) / "package"
 
 
 def _precompile(function: str, *archives: Path, folder: Path) -> None:
-    _run(
+    run_program(
         "node",
         HERE / "precompile.mjs",
         npm_package("pyodide", NPM["pyodide"][0]),
@@ -102,7 +114,7 @@ def _fill_vendor(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         pins = [f"{name}=={version}" for name, version in WHEELS.items()]
         options = ["--only-binary=:all:", "--no-deps", *_PYODIDE_ABI]
-        _run(sys.executable, "-m", "pip", "download", *options, *pins, cwd=Path(scratch))
+        run_program(sys.executable, "-m", "pip", "download", *options, *pins, cwd=Path(scratch))
         wheels = sorted(Path(scratch).glob("*.whl"))
         for wheel in wheels:
             with zipfile.ZipFile(wheel) as archive:
@@ -117,7 +129,7 @@ def _fill_vendor(folder: Path) -> None:
 def vendor() -> Path:
     """The folder of third-party files, made again only when this recipe changes."""
     recipe = b"".join((HERE / name).read_bytes() for name in ("assets.py", "precompile.mjs", "precompile.py"))
-    return _cached(f"vendor-{hashlib.sha256(recipe).hexdigest()[:12]}", _fill_vendor)
+    return cached(f"vendor-{hashlib.sha256(recipe).hexdigest()[:12]}", _fill_vendor)
 
 
 def pack_engine(folder: Path) -> None:

@@ -11,7 +11,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from .assets import HERE, _cached, _run
+from .assets import HERE, cached, run_program
 
 __all__ = ["codemirror", "codemirror_licences"]
 
@@ -23,9 +23,9 @@ def _bundle(folder: Path) -> None:
         scratch = Path(name)
         for source in _SOURCES:
             shutil.copy(source, scratch)
-        _run("npm", "ci", "--ignore-scripts", "--include=dev", "--no-audit", "--no-fund", cwd=scratch)
+        run_program("npm", "ci", "--ignore-scripts", "--include=dev", "--no-audit", "--no-fund", cwd=scratch)
         options = ["--bundle", "--minify", "--format=esm", f"--outfile={folder / 'codemirror.js'}"]
-        _run(scratch / "node_modules/.bin/esbuild", "index.js", *options, cwd=scratch)
+        run_program(scratch / "node_modules/.bin/esbuild", "index.js", *options, cwd=scratch)
         locked = json.loads((scratch / "package-lock.json").read_bytes())["packages"]
         licences = {
             path.removeprefix("node_modules/"): (scratch / path / "LICENSE").read_text(encoding="utf-8")
@@ -38,7 +38,7 @@ def _bundle(folder: Path) -> None:
 def codemirror() -> Path:
     """The bundle, made again only when this recipe changes."""
     recipe = b"".join(file.read_bytes() for file in (Path(__file__), *_SOURCES))
-    return _cached(f"codemirror-{hashlib.sha256(recipe).hexdigest()[:12]}", _bundle) / "codemirror.js"
+    return cached(f"codemirror-{hashlib.sha256(recipe).hexdigest()[:12]}", _bundle) / "codemirror.js"
 
 
 def codemirror_licences() -> dict[str, str]:

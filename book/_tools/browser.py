@@ -14,14 +14,14 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
-__all__ = ["chromium", "other_browsers"]
+__all__ = ["LOOPBACK_ONLY", "chromium", "on_path", "other_browsers"]
 
 _NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
 # The site needs no other host, so the browser is given no way to find one.
-_LOOPBACK_ONLY = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+LOOPBACK_ONLY = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
 
 
-def _on_path() -> str | None:
+def on_path() -> str | None:
     return next(filter(None, map(shutil.which, _NAMES)), None)
 
 
@@ -30,7 +30,7 @@ def chromium() -> Iterator[Browser]:
     """A browser that can reach only this machine."""
     with (
         sync_playwright() as driver,
-        driver.chromium.launch(executable_path=_on_path(), args=_LOOPBACK_ONLY) as browser,
+        driver.chromium.launch(executable_path=on_path(), args=LOOPBACK_ONLY) as browser,
     ):
         yield browser
 
@@ -61,10 +61,10 @@ def _install_others() -> None:
 
 
 def _install() -> None:
-    if not _on_path():
+    if not on_path():
         _apt_install("chromium")
     if (
-        not _on_path()
+        not on_path()
         and subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"]).returncode
     ):
         sys.exit("No browser could be installed. Put Chromium or Chrome on PATH and run this again.")

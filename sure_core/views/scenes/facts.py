@@ -7,7 +7,7 @@ In a form, `{n2}` is the name of the id in column 2, `{v2}` is that id's number,
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +17,11 @@ from sure_core.execution import Block, Values, prepare, random_tensors, unfold
 from sure_core.model import Name, System, TensorRead, number_text, once_per_system, vector_text, walk
 from sure_core.model.printing import expression_text
 from sure_core.polyhedra import Integers
-from sure_core.systolic import Simulation
 from sure_core.timing import Report
 from sure_core.views.painters.layers import Probe
+
+if TYPE_CHECKING:
+    from sure_core.systolic import Simulation  # a wing, which the first chapters do without
 
 __all__ = ["array_probe", "lattice_probe", "minus_signs", "number_texts", "sample_inputs", "subscripts_at"]
 
