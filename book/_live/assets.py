@@ -87,9 +87,8 @@ def npm_package(name: str, version: str) -> Path:
     def fetch(folder: Path) -> None:
         run_program("npm", "pack", "--ignore-scripts", f"{name}@{version}", cwd=folder)
         [tarball] = folder.iterdir()
-        run_program(
-            "tar", "-xzf", tarball.name, cwd=folder
-        )  # tarfile has no safe filter before Python 3.11.4
+        # tarfile has no safe filter before Python 3.11.4.
+        run_program("tar", "-xzf", tarball.name, cwd=folder)
         tarball.unlink()
 
     return cached(f"{name.rpartition('/')[2]}-{version}", fetch) / "package"
