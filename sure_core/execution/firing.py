@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import cycle, pairwise
 from typing import Any, NamedTuple
 
@@ -51,7 +51,8 @@ class Memory:
             # a - b is a + (-b) to the last bit, so a sum may mix both.
             pairs = zip(operators, terms, strict=True)
             operators, terms = (ADD,), tuple(t if o is ADD else Apply(NEGATE, (t,)) for o, t in pairs)
-        return Scan(partial(_reduce_lines, self.arithmetic.dtype, operators[0], leading), terms)
+        function = self.arithmetic.dtype.meaning(operators[0])
+        return Scan(partial(_reduce_lines, operators[0], function, leading), terms)
 
     def addresses(self, ids: Integers) -> Integers:
         """The slots that hold some values."""
@@ -142,14 +143,13 @@ def _accumulate(function: np.ufunc, rows: Array) -> None:
 
 
 def _reduce_lines(
-    dtype: DType, operator: Operator, leading: Sequence[bool], before: Array, *terms: Array
+    operator: Operator, function: Callable[..., Any], leading: Sequence[bool], before: Array, *terms: Array
 ) -> Any:
     """Take each row's terms in the order written, as a loop would."""
     rows = np.empty((1 + len(before) * len(terms), *before.shape[1:]), before.dtype)
     rows[0] = before[0]
     for place, term in enumerate(terms, 1):
         rows[place :: len(terms)] = term
-    function = dtype.meaning(operator)
     if operator.picks and rows.dtype.kind == "f" and not np.signbit(rows[rows == 0]).any():
         function = operator.on_arrays  # only between 0 and -0 does the order of the operands show
     if isinstance(function, np.ufunc):
@@ -217,8 +217,14 @@ def _latest(steps: Sequence[Expression]) -> Expression:
 
 def _wait_in_line(latency: int, before: Array, earliest: Array) -> Any:
     """Each row's step, if it also follows the row above: a running maximum, with that delay taken out."""
-    delay = latency * np.arange(1, len(before) + 1, dtype=np.int32).reshape(-1, *[1] * (before.ndim - 1))
+    delay = _delays(latency, len(before), before.ndim)
     lead = np.subtract(earliest, delay, out=np.empty(before.shape, np.int32))
-    np.maximum(lead[:1], before[:1], out=lead[:1])
+    lead[0] = np.maximum(lead[0], before[0])
     _accumulate(np.maximum, lead)
-    return lead + delay
+    lead += delay
+    return lead
+
+
+@lru_cache(256)  # a component may have thousands of short lines
+def _delays(latency: int, rows: int, rank: int) -> Array:
+    return latency * np.arange(1, rows + 1, dtype=np.int32).reshape(-1, *[1] * (rank - 1))

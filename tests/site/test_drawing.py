@@ -130,6 +130,13 @@ def test_pointing_at_a_value_fills_in_its_equation_and_lights_both_pictures(page
     expect(answer).to_have_text("Step 3, cell (2,2), is idle")
 
 
+def test_a_cell_answers_when_the_lattice_comes_first(page):
+    show(page, explore_array("matmul").view.scenes[::-1])
+    spot = {axis: at + 27 for axis, at in page.evaluate("spot(1, -9)").items()}
+    page.locator("canvas").nth(1).tap(position=spot)
+    expect(page.locator(".sure-answer")).to_contain_text("cell (2,2)")
+
+
 def test_an_input_names_its_element(page):
     show(page, [square(-1)])
     page.locator("canvas").first.hover(position=page.evaluate("spot(0, 3 * 27 + 5)"))

@@ -20,6 +20,18 @@ SCREENS = [{"width": 375, "height": 700}, {"width": 1280, "height": 900}]
 # For each explorer by name, the moves that a reader makes, in turn. Each starts from where the last ended.
 # The playground's are in its own tests, since its text is not a control.
 SUGGESTED = {
+    "playground": [
+        {"kernel": "zigzag"},
+        {"kernel": "matmul", "picture": "array", "projection": "1, 1, 1"},
+        {"kernel": "jacobi_systolic", "schedule": "per equation", "fold": "1, 0, 0", "picture": "array"},
+        {
+            "kernel": "jacobi",
+            "schedule": "per equation",
+            "transform": "split and uniformize",
+            "fold": "1, 0, 0",
+        },
+        {"transform": "uniformize"},
+    ],
     "product": [{"N": 2}],
     "wavefront": [{"N": 1}, {"N": 15}, {"N": 5, "tau_k": 0}],
     "routes": [{"tau_i": 2}, {"tau_j": 0}],

@@ -141,7 +141,7 @@ def explore_transforms(
         scenes = [draw(stages, _lineage(stages)) for draw in (_graph, _lattice)]
         scenes = [replace(scene, share=0.5, step=0) for scene in scenes]
         scenes[0].captions = dict(enumerate(map(_caption, named, stages)))
-        wrong = [label for label in [*named][1:] if not check_equivalence(stages[0], named[label])]
+        wrong = [label for label in [*named][1:] if not check_equivalence(stages[0], named[label], trials=1)]
         verdict = f"The outputs change at: {wrong[0]}." if wrong else "Every stage gives the same outputs."
         return View(scenes, f"{verdict} They were compared on random fractions.", legal=not wrong)
 

@@ -176,7 +176,7 @@ def pack(scenes: Sequence[Picture]) -> Flat:
         arrays.extend(np.asarray(array, f"<{kind}").tobytes())
         return {"stored": [kind, start, len(arrays)]}
 
-    probe = next((scene.probe for scene in scenes if scene.probe), None)
+    probe = max((scene.probe for scene in scenes if scene.probe), key=lambda p: p.has_cells, default=None)
     for scene, flat in zip(scenes, flats, strict=True):
         flat["probe"] = bool(probe and scene.probe and scene.probe.subject is probe.subject)
     ends = [end for flat in flats for end in flat["steps"] or ()]

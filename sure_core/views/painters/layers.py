@@ -102,6 +102,7 @@ class Probe:
 
     subject: object
     facts: Callable[[], dict[str, Any]]  # called only for a live drawing
+    has_cells: bool = False  # then its facts include those of a lattice with the same subject
 
 
 @dataclass(eq=False, repr=False)

@@ -147,4 +147,4 @@ def array_probe(run: Simulation) -> Probe:
             "cellNames": [f"cell {place}".strip() for place in places],
         }
 
-    return Probe(design.report, facts)
+    return Probe(design.report, facts, has_cells=True)
