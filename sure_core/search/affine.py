@@ -134,9 +134,12 @@ class _Program:
         )
         with suppress(SpecError):  # not every size is valid
             for reader, arc, producer, region in self.sizes.reads:
-                sample = loop_nest(system, region, None).sample
+                sample, sized = (
+                    loop_nest(system, region, None).sample,
+                    dependence_of(system, arc.consumer, arc.tap),
+                )
                 for point in vertices(sample, system.inequalities(region)):
-                    source = dependence_of(system, arc.consumer, arc.tap).source(point)
+                    source = sized.source(point)
                     ends = (
                         self._step(e, p) + self._place(e, growth)
                         for e, p in [(reader, point), (producer, source)]

@@ -73,12 +73,13 @@ class _Timer:
     def __init__(self, system: System, matrix: Sequence[Point]) -> None:
         lattice = unfold(system)
         self._blocks = blocks = lattice.equations
-        self._reads = []
-        for reader, block in enumerate(blocks):
-            for (tap, ids), (producer, piece) in product(block.producers.items(), enumerate(blocks)):
-                if len(at := np.flatnonzero((ids >= piece.start) & (ids < piece.ids.stop))):
-                    delay = block.dependences[tap].latency
-                    self._reads.append((reader, at, producer, ids[at] - piece.start, delay))
+        self._reads, numbers = [], {block: number for number, block in enumerate(blocks)}
+        for block, reader in numbers.items():
+            for tap, pieces in lattice.pieces_read[block].items():
+                ids, delay = block.producers[tap], block.dependences[tap].latency
+                for piece in pieces:
+                    at = np.flatnonzero((ids >= piece.start) & (ids < piece.ids.stop))
+                    self._reads.append((reader, at, numbers[piece], ids[at] - piece.start, delay))
         self._cells = [[block.points.apply((row, 0)).tolist() for row in matrix] for block in blocks]
         self._times = cache(lambda e, slope: blocks[e].points.apply((slope, 0)).astype(np.int64))
         self._wait = cache(self._least_wait)

@@ -15,7 +15,6 @@ from sure_core.model import (
     Face,
     InputFace,
     System,
-    dependence_of,
     dependency_graph,
     once_per_system,
     walk,
@@ -108,7 +107,7 @@ def layout_of(system: System) -> Layout:
         places[block.ids, :2] += seats[block.definition.variable]
 
     reads = tuple(
-        Reads(dependence_of(system, block.definition.variable, tap), ids, block.start + np.arange(len(block)))
+        Reads(block.dependences[tap], ids, block.start + np.arange(len(block)))
         for block in filter(len, lattice.equations)
         for tap, ids in block.producers.items()
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from sure_core.errors import SpecError
 from sure_core.execution import unfold
-from sure_core.model import System, dependence_of
+from sure_core.model import System
 from sure_core.timing import ScheduleLike, analyse
 from sure_core.views.painters.layers import Labels, Layer, Lines, Polygons
 from sure_core.views.painters.shapes import between, boxes
@@ -64,7 +64,7 @@ def draw_slice(
                 inside[readers] & (sources < lattice.work) & (spots[sources] != spots[readers]).any(axis=1)
             )
             if tap.variable in variables and moves.any():
-                affine = not dependence_of(system, block.definition.variable, tap).uniform
+                affine = not block.dependences[tap].uniform
                 paths = between(
                     spots[sources[moves]],
                     spots[readers[moves]],
