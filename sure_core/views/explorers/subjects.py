@@ -120,13 +120,14 @@ class Subjects:
         origin, unit = far // 2 + 0.5, max(0.4, far.max() / 14)  # it starts between the points
         end = origin + np.multiply(unit, tau)
         arrow: list[Layer] = [
-            Lines(between(origin, end), colour="ink", size=2.5),
-            Dots([origin], colour="ink", size=3),
-            Dots([end], colour="ink", size=9),
-            Labels([end], ["τ"], colour="paper", size=14, bold=True),
+            Lines(between(origin, end), colour="ink", size=2, opacity=0.55),
+            Dots([origin], colour="ink", size=2.5, opacity=0.55),
+            Dots([end], colour="ink", size=11, opacity=0.25),
             grip(self._taus, tau, origin, unit),
         ]
-        lattice.layers = [*lattice.layers, *(replace(each, name="τ: drag it", fixed=True) for each in arrow)]
+        layers = [*lattice.layers, *(replace(each, name="τ: drag it", fixed=True) for each in arrow)]
+        # It crosses the step numbers, so it is translucent and lies under them.
+        lattice.layers = sorted(layers, key=lambda layer: isinstance(layer, Labels))
 
     def idle(self, state: State) -> list[str]:
         """The controls that only a linear schedule uses."""
